@@ -1,0 +1,52 @@
+"""What a library holds: documents, their chunks, and the hits that a search returns."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+Scalar = str | int | float | bool
+# Dates and times are ISO 8601 strings. A missing value is None.
+Fields = dict[str, Scalar | list[Scalar] | None]
+
+
+class Heading(NamedTuple):
+    offset: int  # where the heading's line starts in the document's text
+    level: int  # 1 is the outermost
+    text: str
+
+
+@dataclass(frozen=True)
+class Document:
+    """A whole file, or one row or record of a table."""
+
+    source: str
+    document_id: str
+    text: str
+    title: str = ""
+    fields: Fields = field(default_factory=dict)
+    page_starts: tuple[int, ...] = ()  # the offset in `text` of each page, empty ones included
+    headings: tuple[Heading, ...] = ()
+
+
+@dataclass(frozen=True)
+class Chunk:
+    """A span of a document's text, indexed together with its `context`."""
+
+    start: int
+    end: int
+    page: int | None
+    context: str  # the title and the headings above the span
+
+
+@dataclass(frozen=True)
+class Hit:
+    """A chunk that matches a query."""
+
+    text: str
+    score: float
+    source: str
+    page: int | None
+    document_id: str
+    fields: Fields
+    context: str
+    start: int
+    end: int
