@@ -1,0 +1,89 @@
+"""Which of a table's columns hold the text, the title and the id."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ingest.tables.table import Cell, Table, as_written
+
+_PROSE_WORDS = {"text", "body", "content", "description", "review", "comment", "message"}
+_PROSE_WORDS |= {"abstract", "summary", "note", "feedback", "sentence", "passage", "paragraph"}
+_PROSE_WORDS |= {"question", "answer", "tweet", "transcript", "narrative", "remark"}
+_TITLE_NAMES = ("title", "subject", "headline")
+_ID_NAMES = ("_id", "id")
+_LONG_TEXT_WORDS = 12
+_SAMPLE_SIZE = 500
+_WORD_IN_NAME = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+# Scripts without spaces have about one word to two characters.
+_WORD = re.compile(r"[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]{1,2}|(?<!\S)[^\W\d_]+")
+
+
+@dataclass(frozen=True)
+class Roles:
+    text: list[str]  # empty if the table has no prose
+    title: str | None
+    id: str | None
+
+
+def choose_roles(table: Table, wanted: Sequence[str]) -> Roles:
+    """Choose the columns, and say which in the table's notes."""
+    id_column = _id_column(table)
+    title = next(filter(None, (_find(table, name) for name in _TITLE_NAMES)), None)
+    text = list(dict.fromkeys(filter(None, (_find(table, name) for name in wanted))))
+    if absent := [name for name in wanted if not _find(table, name)]:
+        outcome = "" if text else ", so the text was chosen automatically"
+        table.notes.append(f"No column is named {_quoted(absent, ' or ')}{outcome}.")
+
+    if not text and len(table.columns) == 1:
+        text = list(table.columns)
+    if not text:
+        others = [name for name in table.columns if name not in (id_column, title)]
+        text = [name for name in others if _is_prose(name, table.columns[name])]
+    if not text and title and _is_prose(title, table.columns[title]):
+        text = [title]
+
+    if text:
+        table.notes.append(f"The text comes from {_quoted(text, ', ')}.")
+    else:
+        table.notes.append("No column holds prose, so each row's text lists all its values.")
+    return Roles(text, title if text and title not in text else None, id_column)
+
+
+def _find(table: Table, name: str) -> str | None:
+    if name in table.columns:
+        return name
+    folded = name.strip().casefold()
+    return next((column for column in table.columns if column.casefold() == folded), None)
+
+
+def _id_column(table: Table) -> str | None:
+    for column in filter(None, (_find(table, name) for name in _ID_NAMES)):
+        seen = {""}
+        for line, cell in zip(table.lines, table.columns[column], strict=True):
+            if (value := as_written(cell)) in seen:
+                problem = f'repeats "{value}"' if value else "is blank"
+                table.notes.append(f'Column "{column}" {problem} on line {line}, so it is no id.')
+                break
+            seen.add(value)
+        else:
+            return column
+    return None
+
+
+def _is_prose(name: str, cells: Sequence[Cell]) -> bool:
+    present = [cell for cell in cells if cell]
+    sample = [as_written(cell)[:1000] for cell in present[:: len(present) // _SAMPLE_SIZE + 1]]
+    word_counts = [len(_WORD.findall(text)) for text in sample if text]
+    if not word_counts:
+        return False
+    mean_words = sum(word_counts) / len(word_counts)
+    # The last word says what a column holds: review_text is prose, review_date is not.
+    words = _WORD_IN_NAME.findall(name)
+    if words and words[-1].lower().removesuffix("s") in _PROSE_WORDS:
+        has_letters = sum(any(map(str.isalpha, text)) for text in sample)
+        return has_letters * 2 >= len(word_counts)
+    return mean_words >= _LONG_TEXT_WORDS
+
+
+def _quoted(names: Sequence[str], joiner: str) -> str:
+    return joiner.join(f'"{name}"' for name in names)
