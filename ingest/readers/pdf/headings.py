@@ -1,0 +1,120 @@
+"""A PDF's title and headings, from its metadata and outline or else from font sizes."""
+
+import re
+from itertools import takewhile
+from typing import NamedTuple
+
+import pypdfium2 as pdfium
+
+from ingest.readers.pdf.lines import Line, body_size
+
+_LARGER = 1.15  # than the body text
+_MAX_LINES = 3
+_MAX_LENGTH = 200
+_MAX_LEVEL = 6
+_SECTION_NUMBER = re.compile(r"^(?:\d+|[A-Z](?=[. ]))(?:\.\d+)*\.? ")
+_PLACEHOLDER_TITLE = re.compile(
+    r"^(untitled|microsoft |powerpoint |(slide|document|presentation|title|layout) ?\d*$)"
+    r"|\.(docx?|pdf|pptx?|xlsx?|odt|rtf|txt|dvi|tex|indd|qxd|qxp|hwp|html?)$|^\S*[_\\/\d]\S*$",
+    re.IGNORECASE,
+)
+
+
+class OutlineEntry(NamedTuple):
+    page_index: int
+    level: int
+    text: str
+
+
+def read_outline(pdf: pdfium.PdfDocument) -> list[OutlineEntry]:
+    entries = []
+    for bookmark in pdf.get_toc():
+        destination = bookmark.get_dest()
+        index = destination.get_index() if destination else None
+        if index is not None and index < len(pdf):
+            try:
+                entries.append(OutlineEntry(index, bookmark.level + 1, bookmark.get_title()))
+            except UnicodeError:
+                continue
+    return entries
+
+
+def choose_title(stated: str, pages: list[list[Line]]) -> str:
+    """The stated title unless a program made it up, else the first page's largest text."""
+    if _has_words(stated) and not _PLACEHOLDER_TITLE.search(stated.strip()):
+        return stated
+    # Preprint servers stamp large text sideways in the margin.
+    lines = [line for line in pages[0] if line.is_upright and _has_words(line.text)]
+    if not lines:
+        return ""
+    start = max(range(len(lines)), key=lambda index: lines[index].size)
+    title = " ".join(line.text for line in _run_of_one_size(lines, start))
+    stands_out = lines[start].size >= body_size(pages) * _LARGER
+    return title if stands_out and len(title) <= _MAX_LENGTH else ""
+
+
+def mark_headings(pages: list[list[Line]], outline: list[OutlineEntry]) -> None:
+    found = sum(_mark_entry(pages[entry.page_index], entry) for entry in outline)
+    if found < 2:
+        _mark_by_size(pages)
+
+
+def _mark_entry(page: list[Line], entry: OutlineEntry) -> bool:
+    wanted = _letters(entry.text)
+    for start, line in enumerate(page):
+        if line.heading_level or not (seen := _letters(line.text)):
+            continue
+        end = start + 1
+        while seen != wanted and wanted.startswith(seen) and end < len(page):
+            seen += _letters(page[end].text)
+            end += 1
+        if seen == wanted:
+            _mark(page[start:end], entry.level)
+            return True
+    return False
+
+
+def _mark_by_size(pages: list[list[Line]]) -> None:
+    smallest = body_size(pages) * _LARGER
+    runs = []
+    for page in pages:
+        start = 0
+        while start < len(page):
+            run = _run_of_one_size(page, start) if page[start].size >= smallest else []
+            if run and _reads_like_heading(run):
+                runs.append(run)
+            start += len(run) or 1
+    sizes = sorted({round(run[0].size) for run in runs}, reverse=True)
+    for run in runs:
+        _mark(run, min(sizes.index(round(run[0].size)) + 1, _MAX_LEVEL))
+
+
+def _run_of_one_size(lines: list[Line], start: int) -> list[Line]:
+    def continues(index: int) -> bool:
+        above, line = lines[index - 1], lines[index]
+        return line.size == above.size and 0 < above.baseline - line.baseline < 1.8 * line.size
+
+    following = takewhile(continues, range(start + 1, len(lines)))
+    return [lines[index] for index in (start, *following)]
+
+
+def _reads_like_heading(run: list[Line]) -> bool:
+    text = " ".join(line.text for line in run)
+    is_short = len(run) <= _MAX_LINES and len(text) <= _MAX_LENGTH
+    is_prose = text[0].islower() or text[0] == "•" or text.endswith((".", ",", ";"))
+    return is_short and not is_prose and run[0].is_upright and _has_words(text)
+
+
+def _mark(lines: list[Line], level: int) -> None:
+    lines[0].starts_heading = True
+    for line in lines:
+        line.heading_level = level
+
+
+def _has_words(text: str) -> bool:
+    return sum(map(str.isalpha, text)) >= 2
+
+
+def _letters(text: str) -> str:
+    """Outlines and pages differ in section numbers, spacing and case."""
+    return re.sub(r"\W", "", _SECTION_NUMBER.sub("", text)).casefold()
