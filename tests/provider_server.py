@@ -5,10 +5,10 @@ Use `server.url` as the base URL of any provider; OpenAI's paths work with or wi
 
 import json
 import re
+import select
 import threading
 import time
 import zlib
-from contextlib import suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -141,8 +141,10 @@ class Handler(BaseHTTPRequestHandler):
         server.requests.append(Request(self.path, headers, body))
         fault = server.faults.pop(0) if server.faults else Fault()
         server.stopping.wait(fault.delay)
-        with suppress(ConnectionError):
+        try:
             self._respond(PROTOCOLS.get(self.path), body, fault)
+        except ConnectionError:
+            server.hung_up.set()
 
     def _respond(self, protocol, body, fault):
         if protocol is None:
@@ -190,10 +192,7 @@ class Handler(BaseHTTPRequestHandler):
         for data in map(str.encode, frames):
             self.wfile.write(b"%x\r\n%s\r\n" % (len(data), data))
         if fault.ending == "stall":
-            self.connection.settimeout(5)
-            with suppress(TimeoutError):
-                with suppress(ConnectionError):
-                    self.connection.recv(1)
+            if select.select([self.connection], [], [], 5)[0]:
                 self.server.hung_up.set()
         elif fault.ending != "drop":
             self.wfile.write(b"0\r\n\r\n")
@@ -209,7 +208,7 @@ class ProviderServer(ThreadingHTTPServer):
         self.limited = False  # Whether replies say that they stopped at the token limit.
         self.requests = []
         self.faults = []
-        self.hung_up = threading.Event()  # Set when a client leaves a stalled stream.
+        self.hung_up = threading.Event()  # Set when a client leaves before the end.
         self.stopping = threading.Event()
 
     def fail(self, status=200, message=Fault.message, *, times=1, **details):

@@ -1,4 +1,5 @@
 import asyncio
+import gc
 import logging
 import os
 import socket
@@ -242,7 +243,9 @@ def test_a_stalled_stream_times_out(server, name):
 
 
 @every_chat
-def test_closing_the_iterator_hangs_up(server, name):
+def test_closing_the_iterator_hangs_up(server, name, request):
+    gc.disable()  # The connection must not wait for the collector.
+    request.addfinalizer(gc.enable)
     server.fail(ending="stall")
     model = load_chat(name, settings_for(server))
     pieces = stream_text(model, QUESTION, None)

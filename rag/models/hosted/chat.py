@@ -62,6 +62,7 @@ def _through_sdk(endpoint: Endpoint, **options: Any) -> BaseChatModel:
         model_provider=sdk,
         api_key=PLACEHOLDER_KEY,
         max_retries=0,
+        require_finish_signal=True,
         timeout=endpoint.timeout,
         http_client=httpx2.Client(**client_options),
         http_async_client=httpx2.AsyncClient(**client_options),
@@ -92,7 +93,6 @@ def _init(endpoint: Endpoint, **options: Any) -> BaseChatModel:
     return init_chat_model(
         endpoint.model,
         base_url=endpoint.url,
-        require_finish_signal=True,
         metadata={LABELS: endpoint.labels()},
         **options,
     )

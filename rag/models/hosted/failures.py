@@ -1,7 +1,7 @@
 """One clear message for each way in which a hosted request fails."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 from pydantic import SecretStr
 
@@ -82,8 +82,8 @@ def translate(
     """The message for a provider's exception, or None if it is of another kind."""
     if not _provider_classes(error):
         return None
-    # The SDKs wrap every network failure alike, and its cause says which it was.
-    for link in (error.__cause__, error):
+    # The SDKs wrap every network failure alike, and the first cause says which it was.
+    for link in reversed(list(_causes(error))):
         for name in _provider_classes(link):
             if name in KIND_OF_CLASS and not hasattr(link, "status_code"):
                 return failure(KIND_OF_CLASS[name], labels)
@@ -98,7 +98,13 @@ def error_text(body: object) -> str:
     return str(getattr(body, "error", body))
 
 
-def _provider_classes(error: BaseException | None) -> list[str]:
+def _causes(error: BaseException | None) -> Iterator[BaseException]:
+    while error is not None:
+        yield error
+        error = error.__cause__
+
+
+def _provider_classes(error: BaseException) -> list[str]:
     return [
         base.__name__
         for base in type(error).__mro__

@@ -31,11 +31,12 @@ def stream_text(
 ) -> Generator[str, None, None]:
     """Yield the reply piece by piece. Closing this generator closes the model's stream."""
     labels = (model.metadata or {}).get(LABELS)
-    answered = hit_limit = False
+    answered = False
+    stop_reasons: set[str] = set()
     try:
         with closing(cast("Generator[Any]", model.stream(messages, config))) as chunks:
             for chunk in chunks:
-                hit_limit = hit_limit or _hit_limit(chunk)
+                stop_reasons.update(filter(None, map(chunk.response_metadata.get, STOP_FIELDS)))
                 if text := str(chunk.text):
                     answered = True
                     yield text
@@ -47,15 +48,13 @@ def stream_text(
         if problem is None:
             raise
     else:
-        if answered or not (labels and hit_limit):
+        if labels and not stop_reasons:  # LangChain's own check does not know Ollama's ending.
+            problem = failure("cut", labels)
+        elif labels and not answered and stop_reasons & {"length", "max_tokens"}:
+            problem = failure("silent", labels)
+        else:
             return
-        problem = failure("silent", labels)
     raise problem  # Out here it has no context: a foreign model's exception may quote its key.
-
-
-def _hit_limit(chunk: BaseMessage) -> bool:
-    metadata = chunk.response_metadata
-    return any(metadata.get(field) in ("length", "max_tokens") for field in STOP_FIELDS)
 
 
 def _is_broken_stream(error: Exception) -> bool:
