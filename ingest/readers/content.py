@@ -59,8 +59,8 @@ def _unpack(path: Path) -> bytes:
         return file.read(size)
 
 
-def decode(content: bytes) -> str:
-    """Text with "\\n" line ends, from bytes in any usual encoding."""
+def decode(content: bytes) -> tuple[str, list[str]]:
+    """Text with "\\n" line ends, from any usual encoding, and a note if that was a guess."""
     import chardet
 
     content = _TERMINAL_COLOUR.sub(b"", content)  # noise in logs, and it looks like binary data
@@ -77,7 +77,9 @@ def decode(content: bytes) -> str:
     text = clean(content.decode(encoding, errors="replace")).lstrip("\ufeff").removesuffix("\x1a")
     if not text or text.isspace():
         raise SourceError("empty")
-    return text
+    if encoding.startswith("utf") or text.isascii():
+        return text, []
+    return text, [f"Read as {encoding}. If letters look wrong, save the file as UTF-8."]
 
 
 def clean(text: str) -> str:

@@ -10,8 +10,10 @@ from pathlib import Path
 from ingest.readers.content import MAX_UNPACKED_BYTES, decode, format_suffix
 from ingest.readers.reading import Reading, ReadOptions
 from ingest.tables.documents import read_table
-from ingest.tables.grid import Row, find_header, is_header_like, table_from_rows
-from ingest.tables.table import list_numbers
+from ingest.tables.grid import table_from_rows
+from ingest.tables.header import find_header, is_header_like
+from ingest.tables.table import Row, list_numbers
+from rag.errors import SourceError
 
 _SEPARATORS = "\t;,|"  # a tie goes to the one that is least likely to be part of a value
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t ]*\n?', re.IGNORECASE)
@@ -23,7 +25,12 @@ csv.field_size_limit(max(csv.field_size_limit(), MAX_UNPACKED_BYTES))
 
 
 def read(path: Path, content: bytes, options: ReadOptions) -> Reading:
-    lines = _LINE.findall(decode(content))
+    text, notes = decode(content)
+    if not text.strip(_SEPARATORS + "\n "):
+        raise SourceError("empty")
+    lines = _LINE.findall(text)
+    if lines[0].startswith("```") and lines[-1].strip() == "```":  # pasted from a chat
+        lines[0] = lines[-1] = "\n"
     if declared := _SEPARATOR_LINE.fullmatch(lines[0]):
         separator, lines[0] = declared[1], "\n"
     else:
@@ -31,6 +38,7 @@ def read(path: Path, content: bytes, options: ReadOptions) -> Reading:
 
     badly_quoted: list[int] = []
     table = table_from_rows(list(_rows(lines, separator, badly_quoted)))
+    table.notes += notes
     if badly_quoted and separator != "\t":  # most TSV files give quotes no meaning
         where = list_numbers("line", badly_quoted)
         table.notes.append(f"A quote is unclosed or misplaced on {where}; check the values there.")
@@ -61,12 +69,15 @@ def _fit(lines: list[str], separator: str) -> float:
     widths = Counter(len(row.cells) for row in rows[start:])
     regular = widths[len(header)] / widths.total()
     # Under a one-word header, sentences with commas can pass for a title above a table.
-    if start and (regular < 0.6 or start > widths.total() or not is_header_like(header)):
-        return 0
+    if start:
+        is_crowded = rows[start].line == rows[start - 1].line + 1 and len(rows[0].cells) == 1
+        is_prose = is_crowded and (regular < 0.9 or f"{separator} " in lines[rows[start].line - 1])
+        if is_prose or regular < 0.6 or not is_header_like(header):
+            return 0
     split = 1 - widths[1] / widths.total()
-    return max(regular + split - (len(badly_quoted) + start / 10) / len(rows), 0.01) + (
-        min(len(header), 10) / 1000
-    )
+    oddities = (len(badly_quoted) + start / 10) / len(rows)
+    breadth = min(len(header), 10) / 1000  # only decides ties
+    return max(regular + split - oddities, 0.01) + breadth
 
 
 def _rows(lines: list[str], separator: str, badly_quoted: list[int]) -> Iterator[Row]:
@@ -84,7 +95,9 @@ def _rows(lines: list[str], separator: str, badly_quoted: list[int]) -> Iterator
                 position = start + reader.line_num
         except csv.Error:
             badly_quoted.append(position + 1)
-            yield Row(position + 1, _split_leniently(lines[position], separator, width))
+            cells = _split_leniently(lines[position], separator, width)
+            if "".join(cells).strip():
+                yield Row(position + 1, cells)
             position += 1
 
 

@@ -2,27 +2,30 @@
 
 import json
 import math
+import re
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from ingest.readers.content import clean, decode
 from ingest.readers.reading import Reading, ReadOptions
 from ingest.tables.documents import read_table
-from ingest.tables.table import Cell, Table, list_numbers
+from ingest.tables.table import MAX_CELLS, Cell, Table, list_numbers
 from rag.errors import SourceError
 
 MAX_NESTING = 64
-MAX_CELLS = 100_000_000  # records times distinct keys, which can far exceed the file's size
 
 _DECODER = json.JSONDecoder(strict=False)  # a raw tab inside a string is harmless
+_SPREAD_OUT = re.compile(r"\s*(\[\s*\{|\{\s*\n)")
+_BETWEEN_RECORDS = re.compile(r"[\s,\[\]]*")
 
 
 def read(path: Path, content: bytes, options: ReadOptions) -> Reading:
+    text, notes = decode(content)
     records: list[dict[str, Cell]] = []
     lines: list[int] = []
     bad_lines: dict[str, list[int]] = {}
-    # Not splitlines(), which also splits at characters that JSON strings may hold.
-    for number, line in enumerate(decode(content).split("\n"), start=1):
+    for number, line in _numbered_records(text):
         if line := line.strip().lstrip("\ufeff"):
             try:
                 records.append(_parse_record(line))
@@ -36,13 +39,30 @@ def read(path: Path, content: bytes, options: ReadOptions) -> Reading:
     names = list(dict.fromkeys(name for record in records for name in record))
     if len(names) * len(records) > MAX_CELLS:
         raise SourceError(f"over the limit of {MAX_CELLS:,} cells (records times distinct keys)")
-    columns = {name: [record.get(name) for record in records] for name in names}
-    notes = [
+    notes += [
         f"Skipped {list_numbers('line', numbers)}: {reason}."
         for reason, numbers in bad_lines.items()
     ]
-    table = Table(columns, lines, notes, decimal_mark=".", has_own_types=True)
+    table = Table({}, lines, notes, decimal_mark=".", has_own_types=True)
+    for name in names:
+        table.columns[name] = [record.get(name) for record in records]
     return read_table(path, table, options)
+
+
+def _numbered_records(text: str) -> Iterator[tuple[int, str]]:
+    """Each record's first line number and its text, also from an array or indented objects."""
+    position, number = 0, 1
+    while _SPREAD_OUT.match(text) and (gap := _BETWEEN_RECORDS.match(text, position)):
+        try:
+            end = _DECODER.raw_decode(text, gap.end())[1]
+        except (ValueError, RecursionError):
+            break
+        yield number + gap[0].count("\n"), text[gap.end() : end]
+        position, number = end, number + text.count("\n", position, end)
+    if position and _BETWEEN_RECORDS.fullmatch(text, position):
+        return
+    # Not splitlines(), which also splits at characters that JSON strings may hold.
+    yield from enumerate(text[position:].split("\n"), start=number)
 
 
 def _parse_record(line: str) -> dict[str, Cell]:
@@ -52,8 +72,6 @@ def _parse_record(line: str) -> dict[str, Cell]:
         raise _too_deep() from None
     except ValueError:
         raise SourceError("not valid JSON") from None
-    if isinstance(value, str):
-        value = {"text": value}
     if not isinstance(value, dict):
         raise SourceError("not a JSON object")
     record: dict[str, Cell] = {}

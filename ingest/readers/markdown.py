@@ -20,7 +20,7 @@ _INLINE = MarkdownIt("commonmark")
 
 
 def read(path: Path, content: bytes, options: ReadOptions) -> Reading:
-    text = decode(content)
+    text, notes = decode(content)
     metadata, body_start = _front_matter(text)
     headings = _headings(text, body_start)
     first_top_heading = next((heading.text for heading in headings if heading.level == 1), "")
@@ -33,7 +33,7 @@ def read(path: Path, content: bytes, options: ReadOptions) -> Reading:
         date=parse_date(metadata.get("date", ""), options.date_order) or "",
         headings=headings,
     )
-    return Reading([document], [])
+    return Reading([document], notes)
 
 
 def _front_matter(text: str) -> tuple[dict[str, str], int]:

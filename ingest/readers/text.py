@@ -8,4 +8,5 @@ from ingest.readers.whole_file import whole_file_document
 
 
 def read(path: Path, content: bytes, options: ReadOptions) -> Reading:
-    return Reading([whole_file_document(path, decode(content))], [])
+    text, notes = decode(content)
+    return Reading([whole_file_document(path, text)], notes)

@@ -10,8 +10,8 @@ from ingest.tables.table import Cell, Table, as_written
 from rag.documents import Scalar
 
 # These mean "missing" only among numbers, dates or booleans: NA is also Namibia.
-_MISSING = {"", "-", "--", "–", "—", ".", "..", "?", "na", "n/a", "n.a.", "null", "none", "\\n"}
-_MISSING |= {"nan", "inf", "-inf", "infinity", "-infinity", "#n/a", "#div/0!", "#value!", "#ref!"}
+MISSING = {"", "-", "--", "–", "—", ".", "..", "?", "na", "n/a", "n.a.", "null", "none", "\\n"}
+MISSING |= {"nan", "inf", "-inf", "infinity", "-infinity", "#n/a", "#div/0!", "#value!", "#ref!"}
 _BOOLEANS = {
     **dict.fromkeys(("true", "yes", "wahr", "vrai", "verdadero"), True),
     **dict.fromkeys(("false", "no", "falsch", "faux", "falso"), False),
@@ -73,7 +73,7 @@ def type_columns(
 
 def _candidate(table: Table, name: str) -> _Candidate | None:
     texts = dict.fromkeys(cell.strip() for cell in table.columns[name] if isinstance(cell, str))
-    present = [text for text in texts if text.lower() not in _MISSING]
+    present = [text for text in texts if text.lower() not in MISSING]
     for kind in (_NUMBER, _DATE, _BOOLEAN):
         readings, strays = _read_all(present, kind)
         if not readings:
@@ -136,7 +136,7 @@ def _convert(cells: Sequence[Cell], values: dict[str, Scalar]) -> list[Cell]:
 def _untyped(cells: Sequence[Cell]) -> list[Cell]:
     values = [cell.strip() or None if isinstance(cell, str) else cell for cell in cells]
     if any(isinstance(value, int | float) for value in values):
-        values = [None if str(value).lower() in _MISSING else value for value in values]
+        values = [None if str(value).lower() in MISSING else value for value in values]
     return _one_type(values)
 
 

@@ -13,6 +13,7 @@ _NUMBER = re.compile(
     rf"(?P<final_sign>-?)(?:\s?(?:{_CURRENCY}|%))?"
 )
 _PLAIN_INTEGER = re.compile(r"-?[1-9][0-9]{0,14}|0")
+_FULL_WIDTH = str.maketrans("０１２３４５６７８９．，－＋％", "0123456789.,-+%")
 _MAX_LENGTH = 48
 _MAX_INTEGER = 2**63 - 1  # longer runs of digits are codes, and no database holds them
 
@@ -31,8 +32,11 @@ def number_readings(text: str) -> dict[str, int | float]:
     """The value under each decimal mark that the text allows: "1,234" has two, "1,5" one."""
     if _PLAIN_INTEGER.fullmatch(text):
         return dict.fromkeys(_DIGITS_BY_MARK, int(text))
+    if len(text) > _MAX_LENGTH:
+        return {}
+    text = text.translate(_FULL_WIDTH)
     in_brackets = text.startswith("(") and text.endswith(")")  # an accountant's minus
-    match = len(text) <= _MAX_LENGTH and _NUMBER.fullmatch(text[1:-1] if in_brackets else text)
+    match = _NUMBER.fullmatch(text[1:-1] if in_brackets else text)
     if not match or _is_code(match):
         return {}
     negative = in_brackets or match["sign"] not in "+" or match["inner_sign"] or match["final_sign"]

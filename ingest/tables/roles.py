@@ -7,11 +7,14 @@ from dataclasses import dataclass
 from ingest.tables.table import Cell, Table, as_written
 
 _PROSE_WORDS = {"text", "body", "content", "description", "review", "comment", "message"}
-_PROSE_WORDS |= {"abstract", "summary", "note", "feedback", "sentence", "passage", "paragraph"}
-_PROSE_WORDS |= {"question", "answer", "tweet", "transcript", "narrative", "remark"}
+_PROSE_WORDS |= {"abstract", "feedback", "sentence", "passage", "paragraph", "tweet", "transcript"}
+# Columns with these names hold a word or a code as often as prose.
+_MAYBE_PROSE_WORDS = {"summary", "note", "remark", "question", "answer", "response", "narrative"}
 _TITLE_NAMES = ("title", "subject", "headline")
 _ID_NAMES = ("_id", "id")
 _LONG_TEXT_WORDS = 12
+_PHRASE_WORDS = 3
+_MIN_SHARE_WITH_PROSE = 0.2  # of the rows; a rarely filled comment column is not the text
 _SAMPLE_SIZE = 500
 _WORD_IN_NAME = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 # Scripts without spaces have about one word to two characters.
@@ -39,6 +42,9 @@ def choose_roles(table: Table, wanted: Sequence[str]) -> Roles:
     if not text:
         others = [name for name in table.columns if name not in (id_column, title)]
         text = [name for name in others if _is_prose(name, table.columns[name])]
+        rows_with_prose = sum(map(any, zip(*(table.columns[name] for name in text), strict=True)))
+        if rows_with_prose < len(table.lines) * _MIN_SHARE_WITH_PROSE:
+            text = []
     if not text and title and _is_prose(title, table.columns[title]):
         text = [title]
 
@@ -72,17 +78,18 @@ def _id_column(table: Table) -> str | None:
 
 def _is_prose(name: str, cells: Sequence[Cell]) -> bool:
     present = [cell for cell in cells if cell]
-    sample = [as_written(cell)[:1000] for cell in present[:: len(present) // _SAMPLE_SIZE + 1]]
-    word_counts = [len(_WORD.findall(text)) for text in sample if text]
-    if not word_counts:
+    sample = present[:: len(present) // _SAMPLE_SIZE + 1]
+    items = [item for cell in sample for item in (cell if isinstance(cell, list) else [cell])]
+    texts = [text[:1000] for text in map(as_written, items) if text]
+    if not texts:
         return False
-    mean_words = sum(word_counts) / len(word_counts)
+    mean_words = sum(len(_WORD.findall(text)) for text in texts) / len(texts)
     # The last word says what a column holds: review_text is prose, review_date is not.
-    words = _WORD_IN_NAME.findall(name)
-    if words and words[-1].lower().removesuffix("s") in _PROSE_WORDS:
-        has_letters = sum(any(map(str.isalpha, text)) for text in sample)
-        return has_letters * 2 >= len(word_counts)
-    return mean_words >= _LONG_TEXT_WORDS
+    noun = "".join(_WORD_IN_NAME.findall(name)[-1:]).lower().removesuffix("s")
+    if noun in _PROSE_WORDS and not isinstance(sample[0], list):
+        return sum(any(map(str.isalpha, text)) for text in texts) * 2 >= len(texts)
+    is_named = noun in _PROSE_WORDS or noun in _MAYBE_PROSE_WORDS
+    return mean_words >= (_PHRASE_WORDS if is_named else _LONG_TEXT_WORDS)
 
 
 def _quoted(names: Sequence[str], joiner: str) -> str:

@@ -3,10 +3,18 @@
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from rag.documents import Scalar
 
 Cell = Scalar | list[Scalar] | None
+
+MAX_CELLS = 100_000_000  # rows times columns, which can far exceed a sparse file's size
+
+
+class Row(NamedTuple):
+    line: int
+    cells: list[str]
 
 
 @dataclass

@@ -9,6 +9,7 @@ import pypdfium2 as pdfium
 from ingest.readers.pdf.lines import Line, body_size
 
 _LARGER = 1.15  # than the body text
+_SLIGHTLY_LARGER = 1.05  # enough for a line with a section number
 _MAX_LINES = 3
 _MAX_LENGTH = 200
 _MAX_LEVEL = 6
@@ -41,8 +42,17 @@ def read_outline(pdf: pdfium.PdfDocument) -> list[OutlineEntry]:
 
 def choose_title(stated: str, pages: list[list[Line]]) -> str:
     """The stated title unless a program made it up, else the first page's largest text."""
-    if _has_words(stated) and not _PLACEHOLDER_TITLE.search(stated.strip()):
-        return stated
+    largest = _largest_text(pages)
+    if not _has_words(stated) or _PLACEHOLDER_TITLE.search(stated.strip()):
+        return largest
+    # A file made from a copy of another keeps that one's title.
+    opening = " ".join(line.text for page in pages[:2] for line in page).casefold()
+    words = re.findall(r"\w{4,}", stated.casefold())
+    is_stale = sum(word in opening for word in words) * 2 < len(words)
+    return largest if is_stale and len(largest.split()) >= 3 else stated
+
+
+def _largest_text(pages: list[list[Line]]) -> str:
     # Preprint servers stamp large text sideways in the margin.
     lines = [line for line in pages[0] if line.is_upright and _has_words(line.text)]
     if not lines:
@@ -75,12 +85,14 @@ def _mark_entry(page: list[Line], entry: OutlineEntry) -> bool:
 
 
 def _mark_by_size(pages: list[list[Line]]) -> None:
-    smallest = body_size(pages) * _LARGER
+    body = body_size(pages)
     runs = []
     for page in pages:
         start = 0
         while start < len(page):
-            run = _run_of_one_size(page, start) if page[start].size >= smallest else []
+            line = page[start]
+            larger = _SLIGHTLY_LARGER if _SECTION_NUMBER.match(line.text) else _LARGER
+            run = _run_of_one_size(page, start) if line.size >= body * larger else []
             if run and _reads_like_heading(run):
                 runs.append(run)
             start += len(run) or 1

@@ -37,7 +37,8 @@ class Spellings:
             return True
         is_name = parts[1][0].isupper() and not parts[0].isupper()  # Smith-Jones
         are_words = min(len(head), len(tail)) > 2 and {head, tail} <= self._words
-        return self._splits_words and not is_name and not are_words
+        in_compound = line.lower().endswith(f"-{head}-")  # state-of-the-art
+        return self._splits_words and not (is_name or are_words or in_compound)
 
 
 def _parts(line: str, following: str) -> tuple[str, str] | None:

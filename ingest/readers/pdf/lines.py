@@ -1,19 +1,21 @@
 """A page's lines of text, with where they stand and how large they are."""
 
-import ctypes
-import math
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass
+from itertools import pairwise
 
 import pypdfium2 as pdfium
-import pypdfium2.raw as pdfium_c
+
+from ingest.readers.pdf.ruler import Ruler
 
 # PDFium puts U+FFFE in place of a hyphen and the line end after it.
-_LINE = re.compile(r"[^\s\ufffe](?:[^\r\n\ufffe]*[^\s\ufffe])?[ ]*\ufffe?")
+_LINE = re.compile(r"[^\s\ufffe](?:[^\r\n\ufffe]*[^\s\ufffe])?(?: *\ufffe)?")
+_WORD = re.compile(r"\S+")
+_LINE_STEP = 0.75  # of the font size; superscripts rise less
 _ODD_CHARACTER = re.compile(r"[\x00-\x1f\xa0\ufb00-\ufb06\uf000-\uf0ff\ufffe\uffff]")
 
 
@@ -28,6 +30,7 @@ class Line:
     size: float
     height_on_page: float  # 0 at the bottom edge, 1 at the top
     is_upright: bool
+    has_cells: bool = False  # joined from pieces that stand apart
     heading_level: int = 0
     starts_heading: bool = False
 
@@ -35,18 +38,14 @@ class Line:
 def read_lines(page: pdfium.PdfPage) -> list[Line]:
     lines: list[Line] = []
     with closing(page.get_textpage()) as text_page:
-        text = text_page.get_text_range(errors="replace")
-        ruler = _Ruler(text_page, page.get_bbox(), text)
-        for match in _LINE.finditer(text):
-            words = _ODD_CHARACTER.sub(_ordinary, match[0]).strip()
-            if not words:
-                continue
-            line = ruler.measure(words, match.start(), match.start() + len(match[0].rstrip()) - 1)
-            if lines and _continues(lines[-1], line):
-                _extend(lines[-1], line)
-            else:
-                lines.append(line)
-    return lines
+        ruler = Ruler(text_page, page.get_bbox())
+        for match in _LINE.finditer(ruler.text):
+            for line in _split_and_measure(ruler, match.start(), match.end()):
+                if lines and _continues(lines[-1], line):
+                    _extend(lines[-1], line)
+                else:
+                    lines.append(line)
+    return _rows_by_position(lines) if _is_scattered_table(lines) else lines
 
 
 def body_size(pages: Iterable[list[Line]]) -> float:
@@ -56,6 +55,40 @@ def body_size(pages: Iterable[list[Line]]) -> float:
         for line in page:
             characters[line.size] += len(line.text)
     return characters.most_common(1)[0][0]
+
+
+def _split_and_measure(ruler: Ruler, start: int, end: int) -> Iterator[Line]:
+    """PDFium runs some lines together, such as a footnote and the line above it."""
+    size, direction = ruler.font(_middle(ruler.text, start, end))
+    baseline = ruler.origin(start, direction)[1]
+    if abs(ruler.origin(end - 1, direction)[1] - baseline) > _LINE_STEP * size:
+        for word in _WORD.finditer(ruler.text, start, end):
+            word_baseline = ruler.origin(word.end() - 1, direction)[1]
+            if word.start() > start and abs(word_baseline - baseline) > _LINE_STEP * size:
+                yield from _measure(ruler, start, word.start())
+                start, baseline = word.start(), word_baseline
+    yield from _measure(ruler, start, end)
+
+
+def _measure(ruler: Ruler, start: int, end: int) -> Iterator[Line]:
+    written = ruler.text[start:end].rstrip()
+    if text := _ODD_CHARACTER.sub(_ordinary, written).strip():
+        end = start + len(written)
+        middle = _middle(ruler.text, start, end)
+        size, direction = ruler.font(middle)
+        left = ruler.origin(start, direction)[0]
+        right = ruler.origin(end - 1, direction)[0] + size / 2
+        baseline = ruler.origin(middle, direction)[1]
+        height = ruler.height_on_page(baseline, direction)
+        yield Line(text, left, right, baseline, size, height, is_upright=direction.cos > 0.99)
+
+
+def _middle(text: str, start: int, end: int) -> int:
+    """A character that shows the line's font; the ends are often footnote marks."""
+    middle = (start + end) // 2
+    while middle < end - 1 and text[middle].isspace():  # spaces may have no font
+        middle += 1
+    return middle
 
 
 def _ordinary(match: re.Match[str]) -> str:
@@ -77,45 +110,27 @@ def _extend(line: Line, piece: Line) -> None:
     if len(piece.text) > len(line.text):
         line.size, line.baseline = piece.size, piece.baseline
     line.text += ("" if piece.text[0] in ",.;:)" else " ") + piece.text
+    line.has_cells |= piece.left - line.right > 2 * line.size
     line.right = piece.right
 
 
-class _Ruler:
-    """Measures a line by three of its characters; asking about each one is many times slower."""
+def _is_scattered_table(lines: list[Line]) -> bool:
+    """Whether a page without prose was drawn in no reading order, as spreadsheets do."""
+    steps_up = sum(after.baseline > line.baseline + line.size for line, after in pairwise(lines))
+    mid_sentence = sum(line.text[0].islower() for line in lines)
+    return steps_up >= max(4, len(lines) / 6) and mid_sentence <= len(lines) / 20
 
-    def __init__(self, text_page: pdfium.PdfTextPage, box: tuple[float, ...], text: str) -> None:
-        self._handle = text_page.raw
-        self._box = box
-        self._text = text
-        self._has_pairs = len(text.encode("utf-16-le")) != 2 * len(text)
-        self._x, self._y = ctypes.c_double(), ctypes.c_double()
-        self._matrix = pdfium_c.FS_MATRIX()
 
-    def measure(self, words: str, first: int, last: int) -> Line:
-        middle = (first + last) // 2
-        while middle < last and self._text[middle].isspace():  # spaces may have no font
-            middle += 1
-        index, matrix = self._index(middle), self._matrix
-        pdfium_c.FPDFText_GetMatrix(self._handle, index, matrix)
-        angle = math.atan2(matrix.b, matrix.a)
-        cos, sin = math.cos(angle), math.sin(angle)
-        scale = abs(matrix.d * cos - matrix.c * sin)
-        size = max(round(abs(pdfium_c.FPDFText_GetFontSize(self._handle, index)) * scale, 1), 1)
-
-        left = self._origin(self._index(first), cos, sin)[0]
-        right = self._origin(self._index(last), cos, sin)[0] + size / 2
-        baseline = self._origin(index, cos, sin)[1]
-        x0, y0, x1, y1 = self._box
-        bottom, top = sorted((y0 * cos - x0 * sin, y1 * cos - x1 * sin))
-        height = (baseline - bottom) / (top - bottom or 1)
-        return Line(words, left, right, baseline, size, height, is_upright=cos > 0.99)
-
-    def _index(self, offset: int) -> int:
-        if self._has_pairs:  # PDFium counts UTF-16 units
-            offset = len(self._text[:offset].encode("utf-16-le")) // 2
-        return pdfium_c.FPDFText_GetCharIndexFromTextIndex(self._handle, offset)
-
-    def _origin(self, index: int, cos: float, sin: float) -> tuple[float, float]:
-        pdfium_c.FPDFText_GetCharOrigin(self._handle, index, self._x, self._y)
-        x, y = self._x.value, self._y.value
-        return x * cos + y * sin, y * cos - x * sin
+def _rows_by_position(lines: list[Line]) -> list[Line]:
+    rows: list[list[Line]] = []
+    for line in sorted(lines, key=lambda line: -line.baseline):
+        if rows and rows[-1][0].baseline - line.baseline < line.size / 3:
+            rows[-1].append(line)
+        else:
+            rows.append([line])
+    for row in rows:
+        row.sort(key=lambda line: line.left)
+        for piece in row[1:]:
+            _extend(row[0], piece)
+            row[0].has_cells = True
+    return [row[0] for row in rows]

@@ -23,7 +23,7 @@ def drop_running_lines(pages: list[list[Line]]) -> list[list[Line]]:
                 repeats[key][number] = line
 
     needed = min(max(3, len(pages) * _MIN_SHARE_OF_PAGES), _ENOUGH_PAGES)
-    running = set()
+    running: set[int] = set()
     for lines_by_page in repeats.values():
         lines = list(lines_by_page.values())
         if _PAGE_NUMBER.fullmatch(lines[0].text) and len(lines) >= 2:
@@ -36,7 +36,7 @@ def drop_running_lines(pages: list[list[Line]]) -> list[list[Line]]:
 
 
 def _margin_lines(page: list[Line]) -> list[Line]:
-    """The lines at the top and the bottom that a gap sets apart from the body."""
+    """At the top and the bottom: page numbers, and lines that a gap sets apart."""
     rising = sorted(page, key=lambda line: line.height_on_page)
     found = []
     for lines in (rising, rising[::-1]):
@@ -44,7 +44,8 @@ def _margin_lines(page: list[Line]) -> list[Line]:
         for index, line in enumerate(lines[: min(_MAX_LINES_IN_MARGIN, len(lines) - 1)]):
             if _MARGIN < line.height_on_page < 1 - _MARGIN:
                 break
-            if abs(line.baseline - lines[index + 1].baseline) > 1.6 * line.size:
+            gap = abs(line.baseline - lines[index + 1].baseline)
+            if gap > 1.6 * line.size or _PAGE_NUMBER.fullmatch(line.text):
                 count = index + 1
         found += lines[:count]
     return found

@@ -123,7 +123,7 @@ def _is_table_row(line: Line) -> bool:
     if line.right - line.left > (characters + 2) * line.size * _SPARSE_CHARACTER_WIDTH:
         return True
     figures = len(_FIGURE.findall(line.text))
-    return "....." in line.text or (figures >= 3 and figures * 2 >= words)
+    return line.has_cells or "....." in line.text or (figures >= 3 and figures * 2 >= words)
 
 
 def _run_on(text: str, following: str, spellings: Spellings) -> str:
