@@ -1,7 +1,8 @@
 """What a library holds: documents, their chunks, and the hits that a search returns."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 Scalar = str | int | float | bool
 # Dates and times are ISO 8601 strings. A missing value is None.
@@ -50,3 +51,20 @@ class Hit:
     context: str
     start: int
     end: int
+
+
+@dataclass(frozen=True)
+class Skipped:
+    """A file that was not read."""
+
+    source: str
+    reason: str
+
+
+def page_of(metadata: Mapping[str, Any]) -> int | None:
+    """The 1-based page in a LangChain Document's metadata."""
+    page = metadata.get("page", metadata.get("page_number"))
+    if type(page) is not int or not 0 <= page < 100_000:
+        return None
+    # LangChain's PDF loaders, which also give the number of pages, count from 0.
+    return page + 1 if "total_pages" in metadata and "page" in metadata else max(page, 1)

@@ -1,0 +1,148 @@
+"""A library: one folder of documents that can be searched."""
+
+import os
+import shlex
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Self
+
+from rag.documents import Document, Hit, Skipped
+from rag.errors import LibraryError
+from rag.models import hosted
+from rag.models.embedder import Embedder, load_embedder
+from rag.retrieval.filters import Where, compile_filter, field_kinds, field_names
+from rag.retrieval.search import Mode, Searcher
+from rag.settings import load_settings
+from rag.store import records
+from rag.store.catalog import State, read_state
+from rag.store.schema import FORMAT_VERSION
+from rag.store.storage import Storage
+
+if TYPE_CHECKING:
+    from rag.retrieval.retriever import LibraryRetriever
+
+
+@dataclass(frozen=True)
+class Status:
+    library: str
+    format_version: int
+    embedding_model: str | None
+    embedding_revision: str | None
+    sources: int
+    documents: int
+    chunks: int
+    pending: int  # chunks that are found by keyword but have no vector yet
+    fields: dict[str, list[str]]  # the kinds of value that each field holds
+    skipped: list[Skipped]
+
+
+class Library:
+    """Creates or opens the library in `path`. Keyword arguments override the settings.
+
+    It can be shared between threads, and several processes can have one folder open.
+    """
+
+    def __init__(self, path: str | os.PathLike[str] | None = None, **settings: Any) -> None:
+        self.settings = load_settings(**settings | {"library": path or settings.get("library")})
+        self.path = self.settings.library.expanduser().resolve()
+        self.storage = Storage(self.path)
+        self.background = ThreadPoolExecutor(1, thread_name_prefix="library")
+        self._searcher = Searcher(self.storage, self.settings, self.embedder)
+        self._embedder: Embedder | None = None
+        self._is_open = True
+        try:
+            self._embedding_model(self.storage.catalog.state())
+        except LibraryError:
+            self.close()
+            raise
+
+    def search(
+        self,
+        query: str,
+        k: int = 10,
+        mode: Mode = "hybrid",
+        where: Where | None = None,
+        per_document: bool = False,
+    ) -> list[Hit]:
+        """The `k` best chunks among the documents that match `where`, best first."""
+        return self._searcher.search(query, k, mode, where, per_document)
+
+    def as_retriever(
+        self,
+        k: int = 4,
+        mode: Mode = "hybrid",
+        where: Where | None = None,
+        per_document: bool = False,
+    ) -> "LibraryRetriever":
+        from rag.retrieval.retriever import LibraryRetriever
+
+        return LibraryRetriever(
+            library=self, k=k, mode=mode, where=where, per_document=per_document
+        )
+
+    def documents(self, where: Where | None = None) -> list[Document]:
+        with self.storage.catalog.reading() as db:
+            return [document for _, document in records.documents(db, *compile_filter(db, where))]
+
+    def status(self) -> Status:
+        with self.storage.catalog.reading() as db:
+            state = read_state(db)
+            return Status(
+                library=str(self.path),
+                format_version=FORMAT_VERSION,
+                embedding_model=state.embedding_model or None,
+                embedding_revision=state.embedding_revision or None,
+                **records.counts(db),
+                fields={name: field_kinds(db, name) for name in field_names(db)},
+                skipped=[Skipped(s.name, s.problem) for s in records.sources(db) if s.problem],
+            )
+
+    def embedder(self, state: State | None = None) -> Embedder:
+        """The model that the library's vectors are from, loaded on first use."""
+        state = state or self.storage.catalog.state()
+        name, revision = self._embedding_model(state), state.embedding_revision or None
+        embedder = self._embedder
+        if embedder is None or embedder.name != name or revision not in (None, embedder.revision):
+            if hosted.is_hosted(name) and not self._names_embedder:
+                raise LibraryError(
+                    f"The library {self.path} was built with the hosted model {name}, which is "
+                    f"used only when named. Set RAG_EMBEDDING_MODEL={name}."
+                )
+            embedder = load_embedder(name, self.settings, revision)
+            if revision not in (None, embedder.revision):
+                raise self._mismatch(f"other weights of {name}", name)
+            self._embedder = embedder
+        return embedder
+
+    @property
+    def _names_embedder(self) -> bool:
+        return "embedding_model" in self.settings.model_fields_set
+
+    def _embedding_model(self, state: State) -> str:
+        asked, stored = self.settings.embedding_model, state.embedding_model
+        if stored and self._names_embedder and asked != stored:
+            raise self._mismatch(stored, asked)
+        return stored or asked
+
+    def _mismatch(self, stored: str, asked: str) -> LibraryError:
+        command = shlex.join(["rag", "reembed", asked, "--library", str(self.path)])
+        return LibraryError(
+            f"The library {self.path} was built with {stored}, not with the embedding model that "
+            f"is now set, {asked}. Change RAG_EMBEDDING_MODEL back, or re-embed it: {command}"
+        )
+
+    def close(self) -> None:
+        """Wait for any embedding that goes on in the background, then let go of the files."""
+        if self._is_open:
+            self._is_open = False
+            self.background.shutdown()
+            self.storage.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        return f"Library({str(self.path)!r})"

@@ -1,0 +1,1 @@
+"""Turns a PyTorch model into a checked ONNX graph. Runs only in a child process."""

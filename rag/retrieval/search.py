@@ -1,0 +1,149 @@
+"""One search, from a query to hits, in any mode."""
+
+import sqlite3
+import threading
+from collections.abc import Callable, Hashable
+from typing import Any, Literal, TypeVar, get_args
+
+import numpy as np
+
+from rag.documents import Hit
+from rag.errors import SettingsError
+from rag.models.embedder import Embedder
+from rag.retrieval import fusion
+from rag.retrieval.dense import dense_search
+from rag.retrieval.filters import Where, compile_filter
+from rag.retrieval.selection import Scores, Selection, best_of, search_within, select
+from rag.retrieval.tfidf import TfidfIndex
+from rag.settings import Settings
+from rag.store import records
+from rag.store.catalog import State, read_state
+from rag.store.storage import Storage
+from rag.text import terms
+from rag.text.folding import storable
+from rag.text.language import is_english
+
+Mode = Literal["hybrid", "dense", "bm25", "tfidf"]
+MODES: tuple[Mode, ...] = get_args(Mode)
+Kept = TypeVar("Kept")
+
+LONGEST_QUERY = 100_000  # characters
+KEPT_FILTERS = 16
+FOREIGN_DENSE_WEIGHT = 0.15  # when the embedder does not know the query's language
+
+
+class Searcher:
+    def __init__(
+        self, storage: Storage, settings: Settings, embedder: Callable[[State], Embedder]
+    ) -> None:
+        self._storage, self._settings, self._embedder = storage, settings, embedder
+        self._selections = _ForGeneration(KEPT_FILTERS)
+        self._tfidf = _ForGeneration(1)
+
+    def search(
+        self, query: str, k: int, mode: Mode, where: Where | None, per_document: bool
+    ) -> list[Hit]:
+        _check(query, k, mode)
+        query = storable(query).strip()
+        uses_vectors = mode in ("hybrid", "dense")
+        self._storage.repair(self._storage.catalog.state(), uses_vectors)
+        with self._storage.catalog.reading() as db:
+            state = read_state(db)
+            selection = None
+            if where is not None and where != {}:
+                condition = compile_filter(db, where)
+                selection = self._selections.get(state, condition, lambda: select(db, condition))
+            if not query or not state.embedding_model:
+                return []
+            vector = self._embedder(state).embed_query(query) if uses_vectors else None
+            depth = max(k, fusion.DEPTH) if mode == "hybrid" else k
+            while True:
+                scores = self._rank(db, state, query, vector, mode, depth, selection)
+                best = _best_of_each_document(db, scores) if per_document else scores
+                if len(best) >= k or len(scores) < depth:
+                    return records.hits(db, dict(list(best.items())[:k]))
+                depth *= 4
+
+    def _rank(
+        self,
+        db: sqlite3.Connection,
+        state: State,
+        query: str,
+        vector: np.ndarray | None,
+        mode: Mode,
+        depth: int,
+        selection: Selection | None,
+    ) -> Scores:
+        if vector is None:
+            return best_of(self._sparse(db, state, query, mode, depth, selection))
+        dense = dense_search(db, state, self._storage.vectors, vector, depth, selection)
+        if mode == "dense":
+            return best_of(dense)
+        sparse = self._sparse(db, state, query, self._settings.sparse, depth, selection)
+        weight = self._settings.dense_weight
+        if not self._embedder(state).is_multilingual and not is_english(query):
+            weight = min(weight, FOREIGN_DENSE_WEIGHT)
+        pending = records.pending_chunks(db, list(sparse))
+        fused = fusion.fuse(dense, sparse, weight, depth, pending)
+        index = self._storage.keywords.view(state)
+        return fusion.lift_identifiers(fused, query, index, depth, selection) if index else fused
+
+    def _sparse(
+        self,
+        db: sqlite3.Connection,
+        state: State,
+        query: str,
+        mode: str,
+        depth: int,
+        selection: Selection | None,
+    ) -> Scores:
+        if mode == "tfidf":
+            return self._tfidf.get(state, "", lambda: TfidfIndex(db)).search(
+                query, depth, selection
+            )
+        index, words = self._storage.keywords.view(state), terms.words(query)
+        if index is None:
+            return {}
+        return search_within(
+            selection,
+            depth,
+            lambda limit: index.search(words, limit),
+            lambda selected: index.search(words, depth, selected.chunks),
+        )
+
+
+def _check(query: str, k: int, mode: str) -> None:
+    if not isinstance(query, str):
+        raise SettingsError(f"A query is text, not {type(query).__name__}.")
+    if len(query) > LONGEST_QUERY:
+        raise SettingsError(f"A query has at most {LONGEST_QUERY:,} characters. Shorten it.")
+    if mode not in MODES:
+        raise SettingsError(f"Unknown search mode {mode!r}. Use one of {', '.join(MODES)}.")
+    if not isinstance(k, int | np.integer) or not 1 <= k <= 1_000_000:
+        raise SettingsError(f"k is the number of hits, from 1 to 1,000,000, not {k!r}.")
+
+
+def _best_of_each_document(db: sqlite3.Connection, scores: Scores) -> Scores:
+    documents = records.chunk_documents(db, list(scores))
+    first: dict[int, int] = {}
+    for chunk in filter(documents.__contains__, scores):
+        first.setdefault(documents[chunk], chunk)
+    return {chunk: scores[chunk] for chunk in first.values()}
+
+
+class _ForGeneration:
+    """Keeps the latest few things built from the catalog, for as long as it stays the same."""
+
+    def __init__(self, size: int) -> None:
+        self._size = size
+        self._kept: dict[Hashable, Any] = {}
+        self._lock = threading.Lock()
+
+    def get(self, state: State, name: Hashable, build: Callable[[], Kept]) -> Kept:
+        key = (state.epoch, state.generation, name)
+        with self._lock:
+            if key not in self._kept:
+                while len(self._kept) >= self._size:
+                    del self._kept[next(iter(self._kept))]
+                self._kept[key] = build()
+            return self._kept[key]
