@@ -14,6 +14,7 @@ _SUFFIXES_BY_MODULE = {
     "text": (".txt", ".text", ".log", ".rst", ".adoc", ".asciidoc", ".org", ".tex", ".srt", ".vtt"),
     "markdown": (".md", ".markdown", ".mdown", ".mkd", ".mdx"),
     "pdf": (".pdf",),
+    "image": (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".webp", ".bmp"),
     "delimited": (".csv", ".tsv", ".tab"),
     "json_lines": (".jsonl", ".ndjson"),
 }
