@@ -1,6 +1,7 @@
 """A file's bytes, unpacked and within the limits, and those bytes as text."""
 
 import gzip
+import io
 import re
 import stat
 import zlib
@@ -35,28 +36,32 @@ def load_bytes(path: Path) -> bytes:
             raise SourceError(
                 f"over the limit of {MAX_FILE_BYTES // MEGABYTE:,} MB; split the file"
             )
-        with path.open("rb") as file:
-            # Browsers unpack downloads without renaming them, so the name proves nothing.
-            is_packed = file.read(2) == _GZIP_MAGIC
-        content = _unpack(path) if is_packed else path.read_bytes()
-    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-        raise SourceError("damaged (the gzip data is cut short or corrupt)") from error
+        return unpacked(path.read_bytes())
     except OSError as error:
         raise SourceError((error.strerror or "could not be opened").lower()) from error
+
+
+def unpacked(content: bytes) -> bytes:
+    # Browsers unpack downloads without renaming them, so the name proves nothing.
+    if content.startswith(_GZIP_MAGIC):
+        try:
+            with gzip.open(io.BytesIO(content)) as file:
+                # Seeking discards what it unpacks, so a refusal costs no memory.
+                size = file.seek(MAX_UNPACKED_BYTES + 1)
+                check_unpacked_size(size)
+                file.seek(0)
+                content = file.read(size)
+        except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+            raise SourceError("damaged (the gzip data is cut short or corrupt)") from error
     if not content:
         raise SourceError("empty")
     return content
 
 
-def _unpack(path: Path) -> bytes:
-    with gzip.open(path) as file:
-        # Seeking discards what it unpacks, so a refusal costs no memory.
-        size = file.seek(MAX_UNPACKED_BYTES + 1)
-        if size > MAX_UNPACKED_BYTES:
-            limit = MAX_UNPACKED_BYTES // MEGABYTE
-            raise SourceError(f"over the limit of {limit:,} MB when unpacked; split the file")
-        file.seek(0)
-        return file.read(size)
+def check_unpacked_size(size: int) -> None:
+    if size > MAX_UNPACKED_BYTES:
+        limit = MAX_UNPACKED_BYTES // MEGABYTE
+        raise SourceError(f"over the limit of {limit:,} MB when unpacked; split the file")
 
 
 def decode(content: bytes) -> tuple[str, list[str]]:

@@ -11,7 +11,7 @@ from ingest.readers.content import decode
 from ingest.readers.reading import Reading, ReadOptions
 from ingest.readers.whole_file import whole_file_document
 from ingest.tables.dates import parse_date
-from rag.documents import Heading
+from rag.documents import Document, Heading
 
 _FRONT_MATTER = re.compile(r"---[ \t]*\n(.{0,20000}?\n)(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
 # Inline markup is most of the parsing time, and only the headings need it.
@@ -21,19 +21,22 @@ _INLINE = MarkdownIt("commonmark")
 
 def read(path: Path, content: bytes, options: ReadOptions) -> Reading:
     text, notes = decode(content)
+    return Reading([markdown_document(path, text, options, file_type="md")], notes)
+
+
+def markdown_document(path: Path, text: str, options: ReadOptions, file_type: str) -> Document:
     metadata, body_start = _front_matter(text)
     headings = _headings(text, body_start)
     first_top_heading = next((heading.text for heading in headings if heading.level == 1), "")
-    document = whole_file_document(
+    return whole_file_document(
         path,
         text,
-        file_type="md",
+        file_type=file_type,
         title=metadata.get("title") or first_top_heading,
         author=metadata.get("author") or metadata.get("authors", ""),
         date=parse_date(metadata.get("date", ""), options.date_order) or "",
         headings=headings,
     )
-    return Reading([document], notes)
 
 
 def _front_matter(text: str) -> tuple[dict[str, str], int]:

@@ -24,18 +24,19 @@ def whole_file_document(
     page_starts: tuple[int, ...] = (),
     headings: tuple[Heading, ...] = (),
 ) -> Document:
-    title = _one_line(title) or title_from_name(path)
+    title = one_line(title) or title_from_name(path)
     fields: Fields = {
         "name": clean(path.name),
-        "type": file_type or format_suffix(path).removeprefix("."),
+        "type": file_type or format_suffix(path).removeprefix(".") or "txt",
+        "folder": clean(path.absolute().parent.name),
         "title": title,
     }
-    if author := _one_line(author):
+    if author := one_line(author):
         fields["author"] = author
     if date:
         fields["date"] = date
     return Document(str(path), str(path), text, title, fields, page_starts, headings)
 
 
-def _one_line(text: str) -> str:
+def one_line(text: str) -> str:
     return " ".join(clean(text).split())

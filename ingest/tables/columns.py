@@ -1,12 +1,13 @@
 """Gives each column one type. What could be read in two ways stays text, with a note."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from ingest.readers.reading import DateOrder
 from ingest.tables.dates import date_readings
 from ingest.tables.numbers import number_readings, unit_of
-from ingest.tables.table import Cell, Table, as_written
+from ingest.tables.table import Cell, Figure, Table, as_written
 from rag.documents import Scalar
 
 # These mean "missing" only among numbers, dates or booleans: NA is also Namibia.
@@ -17,6 +18,8 @@ _BOOLEANS = {
     **dict.fromkeys(("false", "no", "falsch", "faux", "falso"), False),
 }
 _STRAY_SHARE = 0.2  # with more words than this among its values, a column is plainly text
+_DATE_NAME = re.compile(r"(?<![A-Za-z])(?i:date|datum|fecha)(?![a-z])|[a-z]Date(?![a-z])")
+_DATE_SERIALS = 10_000, 80_000  # days since 1900, as spreadsheets count: 1927 to 2119
 
 # A text's value under each convention (a decimal mark, a date order) that allows it.
 Readings = Mapping[str, Scalar]
@@ -68,7 +71,19 @@ def type_columns(
         values = _resolve(table, name, found, shown[found.kind]) if found else None
         cells = table.columns[name]
         typed[name] = _convert(cells, values) if values else _untyped(cells)
+        if _DATE_NAME.search(name):
+            _note_date_serials(table, name, typed[name])
     return typed
+
+
+def _note_date_serials(table: Table, name: str, values: list[Cell]) -> None:
+    low, high = _DATE_SERIALS
+    present = [value for value in values if value is not None]
+    if present and all(isinstance(value, int | float) and low < value < high for value in present):
+        table.notes.append(
+            f'Column "{name}" is kept as numbers, but {present[0]} looks like a spreadsheet\'s '
+            "count of days. Format the column as dates and save the file again."
+        )
 
 
 def _candidate(table: Table, name: str) -> _Candidate | None:
@@ -117,6 +132,8 @@ def _second_unit(texts: list[str]) -> str | None:
 def _resolve(
     table: Table, name: str, candidate: _Candidate, shown: set[str]
 ) -> dict[str, Scalar] | None:
+    if candidate.kind is _NUMBER and any(isinstance(cell, Figure) for cell in table.columns[name]):
+        shown = {"."}
     first, *others = sorted(candidate.conventions & shown or candidate.conventions)
     for other in others:
         for text, reading in candidate.readings.items():
@@ -157,4 +174,5 @@ def _note(table: Table, name: str, text: str, problem: str) -> None:
     cells = zip(table.lines, table.columns[name], strict=True)
     line = next(line for line, cell in cells if as_written(cell) == text)
     shown = text if len(text) <= 40 else text[:40] + "…"
-    table.notes.append(f'Column "{name}" is kept as text: "{shown}" on line {line} {problem}')
+    where = f"{table.line_noun} {line}"
+    table.notes.append(f'Column "{name}" is kept as text: "{shown}" on {where} {problem}')

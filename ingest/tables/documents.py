@@ -5,13 +5,15 @@ from pathlib import Path
 from ingest.readers.reading import Reading, ReadOptions
 from ingest.readers.whole_file import title_from_name
 from ingest.tables.columns import type_columns
+from ingest.tables.lines import labelled
 from ingest.tables.roles import Roles, choose_roles
 from ingest.tables.table import Cell, Table, as_written
 from rag.documents import Document, Fields
 from rag.errors import SourceError
 
 
-def read_table(path: Path, table: Table, options: ReadOptions) -> Reading:
+def read_table(path: Path, table: Table, options: ReadOptions, caption: str = "") -> Reading:
+    """A `caption` is what the file says about the whole table. It joins each row's title."""
     if not table.lines or not table.columns:
         raise SourceError("empty (no rows of data)")
     roles = choose_roles(table, options.text_columns)
@@ -20,9 +22,15 @@ def read_table(path: Path, table: Table, options: ReadOptions) -> Reading:
     texts = _prose(table, roles.text) if roles.text else _listings(table)
     shared_title = "" if roles.text else title_from_name(path)
     titles = _written(table, roles.title) if roles.title else [shared_title] * count
+    if caption:
+        titles = [join_titles(title, caption) for title in titles]
     source = str(path)
     rows = zip(ids, texts, titles, _fields(table, roles, options), strict=True)
     return Reading([Document(source, *row) for row in rows], table.notes)
+
+
+def join_titles(*titles: str) -> str:
+    return " > ".join(dict.fromkeys(filter(None, titles)))
 
 
 def _written(table: Table, name: str) -> list[str]:
@@ -41,11 +49,8 @@ def _verbatim(cell: Cell) -> str:
 
 
 def _listings(table: Table) -> list[str]:
-    labelled = (
-        [value and f"{name}: {value}".replace("\n", " ") for value in _written(table, name)]
-        for name in table.columns
-    )
-    return ["; ".join(filter(None, row)) for row in zip(*labelled, strict=True)]
+    rows = zip(*(_written(table, name) for name in table.columns), strict=True)
+    return [labelled(table.columns, row) for row in rows]
 
 
 def _fields(table: Table, roles: Roles, options: ReadOptions) -> list[Fields]:

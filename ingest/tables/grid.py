@@ -3,11 +3,9 @@
 from itertools import zip_longest
 
 from ingest.tables.header import find_header, is_data
-from ingest.tables.table import MAX_CELLS, Row, Table, list_numbers
+from ingest.tables.table import MAX_CELLS, MAX_COLUMNS, Row, Table, list_numbers
 from ingest.tables.trimming import is_second_header, is_totals_row, is_units_row, merge_headers
 from rag.errors import SourceError
-
-MAX_COLUMNS = 20_000
 
 
 def table_from_rows(rows: list[Row]) -> Table:
@@ -26,6 +24,10 @@ def table_from_rows(rows: list[Row]) -> Table:
             f"More cells than the header has on {list_numbers('line', overlong)}; they are kept "
             "in extra columns. If a value holds the separator, put it in quotes."
         )
+    return table_under_header(header, body, notes)
+
+
+def table_under_header(header: list[str], body: list[Row], notes: list[str]) -> Table:
     table = Table({}, [row.line for row in body], notes)
     for position, column in enumerate(zip_longest(header, *(row.cells for row in body)), start=1):
         name, cells = " ".join((column[0] or "").split()), column[1:]

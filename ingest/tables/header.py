@@ -8,7 +8,7 @@ from ingest.tables.table import Row
 
 _MAX_TITLE_ROWS = 30
 _MAX_NAME_LENGTH = 150
-_YEAR = re.compile(r"(19|20)\d\d")
+YEAR = re.compile(r"(19|20)\d\d")
 
 
 def find_header(rows: list[Row]) -> int:
@@ -46,7 +46,7 @@ def is_data(cells: list[str]) -> bool:
     cells = [cell.strip() for cell in cells]
     if len(cells) == 1 and cells[0].count(" ") >= 3 and cells[0].endswith((".", "!")):
         return True  # the first of a list of sentences
-    values = [cell for cell in cells if is_value(cell) and not _YEAR.fullmatch(cell)]
+    values = [cell for cell in cells if is_value(cell) and not YEAR.fullmatch(cell)]
     if len(values) >= 3 and all(map(date_readings, values)):
         return False
     if len(values) >= 2 and values in (

@@ -45,6 +45,8 @@ def choose_roles(table: Table, wanted: Sequence[str]) -> Roles:
         rows_with_prose = sum(map(any, zip(*(table.columns[name] for name in text), strict=True)))
         if rows_with_prose < len(table.lines) * _MIN_SHARE_WITH_PROSE:
             text = []
+        if len(text) == 1 and not title and _only_describes(table, text[0], others):
+            text = []
     if not text and title and _is_prose(title, table.columns[title]):
         text = [title]
 
@@ -68,7 +70,8 @@ def _id_column(table: Table) -> str | None:
         for line, cell in zip(table.lines, table.columns[column], strict=True):
             if (value := as_written(cell)) in seen:
                 problem = f'repeats "{value}"' if value else "is blank"
-                table.notes.append(f'Column "{column}" {problem} on line {line}, so it is no id.')
+                where = f"{table.line_noun} {line}"
+                table.notes.append(f'Column "{column}" {problem} on {where}, so it is no id.')
                 break
             seen.add(value)
         else:
@@ -76,20 +79,42 @@ def _id_column(table: Table) -> str | None:
     return None
 
 
-def _is_prose(name: str, cells: Sequence[Cell]) -> bool:
+def _sample(cells: Sequence[Cell]) -> list[str]:
     present = [cell for cell in cells if cell]
     sample = present[:: len(present) // _SAMPLE_SIZE + 1]
     items = [item for cell in sample for item in (cell if isinstance(cell, list) else [cell])]
-    texts = [text[:1000] for text in map(as_written, items) if text]
+    return [text[:1000] for text in map(as_written, items) if text]
+
+
+def _mean_words(texts: list[str]) -> float:
+    return sum(len(_WORD.findall(text)) for text in texts) / max(len(texts), 1)
+
+
+def _noun(name: str) -> str:
+    """The last word says what a column holds: review_text is prose, review_date is not."""
+    return "".join(_WORD_IN_NAME.findall(name)[-1:]).lower().removesuffix("s")
+
+
+def _only_describes(table: Table, name: str, columns: list[str]) -> bool:
+    """Whether a column is a short description, which says little without the name beside it."""
+    if (
+        _noun(name) != "description"
+        or _mean_words(_sample(table.columns[name])) >= _LONG_TEXT_WORDS
+    ):
+        return False
+    samples = (_sample(table.columns[other]) for other in columns if other != name)
+    return any(_mean_words(texts) >= 1 and len(set(texts)) > len(texts) * 0.9 for texts in samples)
+
+
+def _is_prose(name: str, cells: Sequence[Cell]) -> bool:
+    texts = _sample(cells)
     if not texts:
         return False
-    mean_words = sum(len(_WORD.findall(text)) for text in texts) / len(texts)
-    # The last word says what a column holds: review_text is prose, review_date is not.
-    noun = "".join(_WORD_IN_NAME.findall(name)[-1:]).lower().removesuffix("s")
-    if noun in _PROSE_WORDS and not isinstance(sample[0], list):
+    noun = _noun(name)
+    if noun in _PROSE_WORDS and not isinstance(next(filter(None, cells)), list):
         return sum(any(map(str.isalpha, text)) for text in texts) * 2 >= len(texts)
     is_named = noun in _PROSE_WORDS or noun in _MAYBE_PROSE_WORDS
-    return mean_words >= (_PHRASE_WORDS if is_named else _LONG_TEXT_WORDS)
+    return _mean_words(texts) >= (_PHRASE_WORDS if is_named else _LONG_TEXT_WORDS)
 
 
 def _quoted(names: Sequence[str], joiner: str) -> str:

@@ -10,6 +10,11 @@ from rag.documents import Scalar
 Cell = Scalar | list[Scalar] | None
 
 MAX_CELLS = 100_000_000  # rows times columns, which can far exceed a sparse file's size
+MAX_COLUMNS = 20_000
+
+
+class Figure(str):
+    """A number that the file stores as one, so that its point is surely a decimal point."""
 
 
 class Row(NamedTuple):
@@ -24,6 +29,7 @@ class Table:
     notes: list[str] = field(default_factory=list)
     decimal_mark: str | None = None  # the one that the format implies, if any
     has_own_types: bool = False  # the format tells 7 from "7"
+    line_noun: str = "line"  # what `lines` count
 
 
 def as_written(cell: Cell) -> str:

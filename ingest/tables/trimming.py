@@ -11,6 +11,11 @@ from ingest.tables.table import Row
 
 _TOTAL = re.compile(r"(grand )?(totals?|sum|summe|gesamt|totale|totaal):?", re.IGNORECASE)
 _UNIT = re.compile(r"[(\[].*[)\]]|[^\w\s]|\D{1,7}(/\D{1,5})?")
+_STAND_IN = re.compile(r"\d|\b(unknown|tb[acd]|pending|missing|free|not?|see)\b", re.IGNORECASE)
+_COLUMN_WORD = re.compile(
+    r"\b(name|id|code|type|date|item|amount|count|number|value|price|quantity|score)\b",
+    re.IGNORECASE,
+)
 _SAMPLE_ROWS = 20
 
 
@@ -31,7 +36,18 @@ def is_second_header(header: list[str], body: list[Row]) -> bool:
     named = len({cells[index] for index in _words_above_values(body) if cells[index][0].isalpha()})
     groups = [name.strip() for name in header[: len(cells)]][1:]
     has_spans = "" in groups or len(set(groups)) < len(groups)
-    return named >= (1 if has_spans else 2)
+    # With one column of numbers there is less to go by, so the rest must look like names too.
+    return named >= 2 or (named == 1 and (has_spans or _is_unlike_rows_below(header, body)))
+
+
+def _is_unlike_rows_below(header: list[str], body: list[Row]) -> bool:
+    """Whether the word above the numbers is no stand-in for one, and no cell recurs below."""
+    cells = [cell.strip() for cell in body[0].cells]
+    if any(_STAND_IN.search(cells[index]) for index in _words_above_values(body)):
+        return False
+    is_repeated = any(set(cells) & set(row.cells) for row in body[1:_SAMPLE_ROWS])
+    has_column_name = any(_COLUMN_WORD.search(cell) for cell in cells)
+    return not is_repeated and (has_column_name or not header[0].strip())
 
 
 def merge_headers(groups: list[str], names: list[str]) -> list[str]:

@@ -26,6 +26,7 @@ def test_a_text_file_is_one_document(tmp_path):
     assert document.fields == {
         "name": "late_fees-2024-03.TXT",
         "type": "txt",
+        "folder": tmp_path.name,
         "title": "late fees 2024-03",
     }
 

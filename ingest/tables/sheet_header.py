@@ -1,0 +1,123 @@
+"""Finds the header of a table on a sheet, where it may take several rows or be absent."""
+
+from collections import Counter
+from itertools import groupby
+from typing import NamedTuple
+
+from ingest.tables.header import is_header_like, is_value
+from ingest.tables.spans import Spanned, is_split_below, own_columns, own_texts, stacked_names
+from ingest.tables.table import Row
+from ingest.tables.trimming import is_second_header, is_units_row
+
+_MAX_TITLE_ROWS = 40
+_MAX_HEADER_ROWS = 4
+_SAMPLE_ROWS = 50
+_MIN_NAMED_SHARE = 0.8  # of the cells below, those that must stand under a name
+_MAX_FORM_ROWS = 40
+
+
+class Header(NamedTuple):
+    start: int
+    end: int  # the index of the first row below it
+    names: list[str]
+
+
+def could_be_names(cells: list[str]) -> bool:
+    texts = own_texts(cells)
+    return len(texts) > 1 and is_header_like(texts)
+
+
+def find_sheet_header(rows: list[Row]) -> Header | None:
+    for index, row in enumerate(rows[:_MAX_TITLE_ROWS]):
+        if not could_be_names(row.cells):
+            continue
+        end = _header_end(rows, index)
+        names = stacked_names([part.cells for part in rows[index:end]])
+        if _names_fit(names, rows[index:end], rows[end : end + _SAMPLE_ROWS]):
+            start = index
+            while start and end - start < _MAX_HEADER_ROWS and _has_groups(rows, start - 1):
+                start -= 1
+            return _with_units(Header(start, end, _names(rows[start:end])), rows)
+        if _is_in_data(rows, index):
+            break
+    return None
+
+
+def _is_in_data(rows: list[Row], index: int) -> bool:
+    """Whether rows as wide as this one came before it, so that no header can follow."""
+    width = len(own_columns(rows[index].cells))
+    return width > 2 and sum(len(own_columns(row.cells)) >= width for row in rows[:index]) >= 5
+
+
+def _header_end(rows: list[Row], start: int) -> int:
+    end = start + 1
+    while end - start < _MAX_HEADER_ROWS and end + 1 < len(rows):
+        upper, lower = rows[end - 1].cells, rows[end].cells
+        if rows[end].line > rows[end - 1].line + 1 or not could_be_names(lower):
+            break
+        below = rows[end : end + _SAMPLE_ROWS]
+        if not is_split_below(upper, lower) and not is_second_header(upper, below):
+            break
+        end += 1
+    return end
+
+
+def _names_fit(names: list[str], header: list[Row], below: list[Row]) -> bool:
+    wide = [columns for row in below if len(columns := own_columns(row.cells)) > 1]
+    if not wide:
+        return False
+    used = Counter(column for columns in wide for column in columns)
+    first = min(used)  # the column of row labels often has no name
+    named = sum(count for column, count in used.items() if names[column] and column != first)
+    if named < (used.total() - used[first]) * _MIN_NAMED_SHARE:
+        return False
+    labels = [own_texts(row.cells)[0] for row in below]
+    if sum(label.endswith(":") for label in labels) * 2 >= len(labels):
+        return False
+    return len(used) > 2 or not _is_list_of_details(header[-1], below, max(used))
+
+
+def _is_list_of_details(first: Row, below: list[Row], column: int) -> bool:
+    """Whether two columns hold labels and their values, which are of several kinds."""
+    if own_texts(first.cells)[0].endswith(":") or below[0].line > first.line + 1:
+        return bool(first.cells[column - 1])  # unless the corner is empty, as a table's is
+    kinds = [is_value(row.cells[column]) for row in below if row.cells[column]]
+    words = kinds.count(False)
+    return len(below) <= _MAX_FORM_ROWS and any(kinds) and words * 4 >= len(kinds)
+
+
+def _has_groups(rows: list[Row], index: int) -> bool:
+    """Whether a row names groups of the columns below it. A single name is a title."""
+    cells, names = rows[index].cells, rows[index + 1].cells
+    if rows[index].line + 1 < rows[index + 1].line or any(text.endswith(":") for text in cells):
+        return False
+    groups = own_texts(cells[1:])
+    is_merged = is_split_below(cells, names) and not isinstance(cells[1], Spanned)
+    return (len(groups) > 1 and is_header_like(groups)) or is_merged
+
+
+def _names(header: list[Row]) -> list[str]:
+    *upper, lowest = (row.cells for row in header)
+    if any(isinstance(cell, Spanned) for cells in upper for cell in cells):
+        return stacked_names([*upper, lowest])
+    return stacked_names([*(_spread_groups(cells, lowest) for cells in upper), lowest])
+
+
+def _spread_groups(groups: list[str], names: list[str]) -> list[str]:
+    """Unmerged, a group's name stands over its first column, or anywhere between empty ones."""
+    spread = list(groups)
+    for is_named, run in groupby(range(1, len(names)), key=lambda column: bool(names[column])):
+        columns = list(run) if is_named else []
+        inside = [groups[column] for column in columns if groups[column]]
+        current = inside[0] if len(inside) == 1 and not all(names[1:]) else ""
+        for column in columns:
+            spread[column] = current = groups[column] or current
+    return spread
+
+
+def _with_units(header: Header, rows: list[Row]) -> Header:
+    below = rows[header.end : header.end + _SAMPLE_ROWS]
+    if not is_units_row(below):
+        return header
+    units = [unit and f"({unit.strip('()[]')})" for unit in below[0].cells]
+    return Header(header.start, header.end + 1, stacked_names([header.names, units]))
