@@ -50,7 +50,7 @@ def test_lines_join_into_paragraphs_and_pages_are_mapped(tmp_path):
     assert document.text == f"{FEES}\n\n{PETS}\n\nThe end."
     last = document.text.index("The end.")
     assert document.page_starts == (0, last, last, len(document.text))
-    assert notes == ["No text layer on pages 2, 4 (blank or scanned)."]
+    assert notes == ["No text found on pages 2, 4."]
     assert document.title == "lease terms"
 
 
@@ -78,7 +78,10 @@ def test_list_items_and_table_rows_keep_their_lines(tmp_path):
         for cell in row:
             pdf.cell(60, 5, cell)
         pdf.ln()
-    table = "Flat Tenant Rent\nNorth Ann Lee 950\nSouth Bo Ek 800"
+    table = (
+        "Flat Tenant Rent\n"
+        "Flat: North; Tenant: Ann Lee; Rent: 950\nFlat: South; Tenant: Bo Ek; Rent: 800"
+    )
     assert read(pdf, tmp_path)[0].text == f"{items}\n\n{table}"
 
 
@@ -126,6 +129,7 @@ def test_metadata_and_outline(tmp_path):
     assert document.fields == {
         "name": "lease_terms.pdf",
         "type": "pdf",
+        "folder": tmp_path.name,
         "title": "House Rules",
         "author": "Ann Lee",
         "date": "2024-03-05",
@@ -142,10 +146,10 @@ def test_only_a_password_to_open_refuses_a_file(tmp_path):
         read(locked, tmp_path)
 
 
-def test_scans_and_overlong_files_are_refused(tmp_path, monkeypatch):
+def test_blank_and_overlong_files_are_refused(tmp_path, monkeypatch):
     pdf = new_pdf()
     pdf.add_page()
-    with pytest.raises(SourceError, match="no text layer"):
+    with pytest.raises(SourceError, match="no text found on any page"):
         read(pdf, tmp_path)
     monkeypatch.setattr(pdf_reader, "MAX_PAGES", 1)
     with pytest.raises(SourceError, match="over the limit of 1 pages"):

@@ -1,7 +1,7 @@
 """A PDF's title and headings, from its metadata and outline or else from font sizes."""
 
 import re
-from itertools import takewhile
+from itertools import pairwise, takewhile
 from typing import NamedTuple
 
 import pypdfium2 as pdfium
@@ -14,6 +14,15 @@ _MAX_LINES = 3
 _MAX_LENGTH = 200
 _MAX_LEVEL = 6
 _SECTION_NUMBER = re.compile(r"^(?:\d+|[A-Z](?=[. ]))(?:\.\d+)*\.? ")
+_MAX_NAME_LENGTH = 30
+_CONTENTS = re.compile(
+    r"(table of )?contents|table des matières|sommaire|inhalt(sverzeichnis)?|índice", re.IGNORECASE
+)
+_REFERENCES = re.compile(
+    r"r[eé]f[eé]rences|referencias|bibliogra(phy|phie|f[ií]a)|(works|literature) cited"
+    r"|literatur(verzeichnis)?",
+    re.IGNORECASE,
+)
 _PLACEHOLDER_TITLE = re.compile(
     r"^(untitled|microsoft |powerpoint |(slide|document|presentation|title|layout) ?\d*$)"
     r"|\.(docx?|pdf|pptx?|xlsx?|odt|rtf|txt|dvi|tex|indd|qxd|qxp|hwp|html?)$|^\S*[_\\/\d]\S*$",
@@ -53,8 +62,9 @@ def choose_title(stated: str, pages: list[list[Line]]) -> str:
 
 
 def _largest_text(pages: list[list[Line]]) -> str:
-    # Preprint servers stamp large text sideways in the margin.
-    lines = [line for line in pages[0] if line.is_upright and _has_words(line.text)]
+    # Preprint servers stamp large text sideways in the margin, and logos stand at the foot.
+    placed = (line for line in pages[0] if not line.angle and line.height_on_page > 0.2)
+    lines = [line for line in placed if _has_words(line.text)]
     if not lines:
         return ""
     start = max(range(len(lines)), key=lambda index: lines[index].size)
@@ -67,6 +77,8 @@ def mark_headings(pages: list[list[Line]], outline: list[OutlineEntry]) -> None:
     found = sum(_mark_entry(pages[entry.page_index], entry) for entry in outline)
     if found < 2:
         _mark_by_size(pages)
+        _mark_by_weight(pages)
+    _mark_by_name(pages)
 
 
 def _mark_entry(page: list[Line], entry: OutlineEntry) -> bool:
@@ -101,6 +113,44 @@ def _mark_by_size(pages: list[list[Line]]) -> None:
         _mark(run, min(sizes.index(round(run[0].size)) + 1, _MAX_LEVEL))
 
 
+def _mark_by_weight(pages: list[list[Line]]) -> None:
+    """A bold line that stands alone above ordinary text."""
+    body, level = body_size(pages), min(_deepest_level(pages) + 1, _MAX_LEVEL)
+    for page in pages:
+        for index, (line, below) in enumerate(pairwise(page)):
+            if not line.is_bold or line.heading_level or below.is_bold or line.size < 0.85 * body:
+                continue
+            above = page[index - 1]
+            is_apart = not index or not 0 < above.baseline - line.baseline < 1.4 * line.size
+            is_whole = not (below.text[0].islower() or line.has_cells or "...." in line.text)
+            if is_apart and is_whole and _reads_like_heading([line]):
+                _mark([line], level)
+
+
+def _mark_by_name(pages: list[list[Line]]) -> None:
+    """Contents and reference lists, which outlines leave out and plain type does not show."""
+    levels = {
+        line.size: line.heading_level for page in pages for line in page if line.heading_level
+    }
+    deepest = _deepest_level(pages) or 1
+    for number, page in enumerate(pages):
+        for line in page:
+            if line.heading_level or line.is_row or len(line.text) > _MAX_NAME_LENGTH:
+                continue
+            # A section lasts until the next heading, and must not swallow the body.
+            name = _SECTION_NUMBER.sub("", line.text)
+            is_closed = bool(_CONTENTS.fullmatch(name) or _REFERENCES.fullmatch(name)) and any(
+                other.heading_level for later in pages[number + 1 : number + 4] for other in later
+            )
+            is_late = (number + 1) * 2 > len(pages)
+            if name[:1].isupper() and (is_closed or (is_late and _REFERENCES.fullmatch(name))):
+                _mark([line], levels.get(line.size, deepest))
+
+
+def _deepest_level(pages: list[list[Line]]) -> int:
+    return max((line.heading_level for page in pages for line in page), default=0)
+
+
 def _run_of_one_size(lines: list[Line], start: int) -> list[Line]:
     def continues(index: int) -> bool:
         above, line = lines[index - 1], lines[index]
@@ -114,7 +164,7 @@ def _reads_like_heading(run: list[Line]) -> bool:
     text = " ".join(line.text for line in run)
     is_short = len(run) <= _MAX_LINES and len(text) <= _MAX_LENGTH
     is_prose = text[0].islower() or text[0] == "•" or text.endswith((".", ",", ";"))
-    return is_short and not is_prose and run[0].is_upright and _has_words(text)
+    return is_short and not is_prose and not run[0].angle and not run[0].is_row and _has_words(text)
 
 
 def _mark(lines: list[Line], level: int) -> None:

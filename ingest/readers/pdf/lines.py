@@ -1,25 +1,20 @@
-"""A page's lines of text, with where they stand and how large they are."""
+"""A line of text, from a text layer or from OCR, with where it stands and how large it is."""
 
-import re
-import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from contextlib import closing
-from dataclasses import dataclass
-from itertools import pairwise
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
-import pypdfium2 as pdfium
-
-from ingest.readers.pdf.ruler import Ruler
-
-# PDFium puts U+FFFE in place of a hyphen and the line end after it.
-_LINE = re.compile(r"[^\s\ufffe](?:[^\r\n\ufffe]*[^\s\ufffe])?(?: *\ufffe)?")
-_WORD = re.compile(r"\S+")
-_LINE_STEP = 0.75  # of the font size; superscripts rise less
-_ODD_CHARACTER = re.compile(r"[\x00-\x1f\xa0\ufb00-\ufb06\uf000-\uf0ff\ufffe\uffff]")
+CELL_GAP = 0.7  # of the font size; wider than a space in any font
 
 
-@dataclass(slots=True)
+class Word(NamedTuple):
+    text: str
+    left: float
+    right: float
+
+
+@dataclass(slots=True, eq=False)
 class Line:
     """Positions are in points, measured as if the line were upright."""
 
@@ -29,23 +24,16 @@ class Line:
     baseline: float  # grows towards the top of the page
     size: float
     height_on_page: float  # 0 at the bottom edge, 1 at the top
-    is_upright: bool
-    has_cells: bool = False  # joined from pieces that stand apart
+    angle: int  # in degrees; once the page is laid out, 0 is the way most of it runs
+    words: Sequence[Word] = ()  # measured only where there may be cells
+    is_bold: bool = False
+    is_scanned: bool = False
+    order: int = 0  # in which the file draws its lines
+    region: int = 0  # which of the page's columns it stands in
+    has_cells: bool = False  # holds pieces that stand apart
+    is_row: bool = False  # of a recognised table
     heading_level: int = 0
     starts_heading: bool = False
-
-
-def read_lines(page: pdfium.PdfPage) -> list[Line]:
-    lines: list[Line] = []
-    with closing(page.get_textpage()) as text_page:
-        ruler = Ruler(text_page, page.get_bbox())
-        for match in _LINE.finditer(ruler.text):
-            for line in _split_and_measure(ruler, match.start(), match.end()):
-                if lines and _continues(lines[-1], line):
-                    _extend(lines[-1], line)
-                else:
-                    lines.append(line)
-    return _rows_by_position(lines) if _is_scattered_table(lines) else lines
 
 
 def body_size(pages: Iterable[list[Line]]) -> float:
@@ -57,80 +45,49 @@ def body_size(pages: Iterable[list[Line]]) -> float:
     return characters.most_common(1)[0][0]
 
 
-def _split_and_measure(ruler: Ruler, start: int, end: int) -> Iterator[Line]:
-    """PDFium runs some lines together, such as a footnote and the line above it."""
-    size, direction = ruler.font(_middle(ruler.text, start, end))
-    baseline = ruler.origin(start, direction)[1]
-    if abs(ruler.origin(end - 1, direction)[1] - baseline) > _LINE_STEP * size:
-        for word in _WORD.finditer(ruler.text, start, end):
-            word_baseline = ruler.origin(word.end() - 1, direction)[1]
-            if word.start() > start and abs(word_baseline - baseline) > _LINE_STEP * size:
-                yield from _measure(ruler, start, word.start())
-                start, baseline = word.start(), word_baseline
-    yield from _measure(ruler, start, end)
+def count_characters(lines: Iterable[Line]) -> int:
+    return sum(len(line.text) for line in lines)
 
 
-def _measure(ruler: Ruler, start: int, end: int) -> Iterator[Line]:
-    written = ruler.text[start:end].rstrip()
-    if text := _ODD_CHARACTER.sub(_ordinary, written).strip():
-        end = start + len(written)
-        middle = _middle(ruler.text, start, end)
-        size, direction = ruler.font(middle)
-        left = ruler.origin(start, direction)[0]
-        right = ruler.origin(end - 1, direction)[0] + size / 2
-        baseline = ruler.origin(middle, direction)[1]
-        height = ruler.height_on_page(baseline, direction)
-        yield Line(text, left, right, baseline, size, height, is_upright=direction.cos > 0.99)
+def group_words(words: Sequence[Word], gap: float) -> list[list[Word]]:
+    """Words in groups that stand more than `gap` points apart."""
+    groups: list[list[Word]] = []
+    for word in words:
+        if groups and word.left - groups[-1][-1].right <= gap:
+            groups[-1].append(word)
+        else:
+            groups.append([word])
+    return groups
 
 
-def _middle(text: str, start: int, end: int) -> int:
-    """A character that shows the line's font; the ends are often footnote marks."""
-    middle = (start + end) // 2
-    while middle < end - 1 and text[middle].isspace():  # spaces may have no font
-        middle += 1
-    return middle
+def phrase(words: Sequence[Word]) -> Word:
+    return Word(" ".join(word.text for word in words), words[0].left, words[-1].right)
 
 
-def _ordinary(match: re.Match[str]) -> str:
-    character = match[0]
-    if character in "\ufffe\x02":
-        return "-"
-    if "\uf000" <= character <= "\uf0ff":  # symbol fonts, which documents use for bullets
-        return "•" if match.start() == 0 else character
-    return unicodedata.normalize("NFKC", character) if "\ufb00" <= character <= "\ufb06" else " "
+def part_of(line: Line, words: Sequence[Word]) -> Line:
+    text, left, right = phrase(words)
+    return replace(line, text=text, left=left, right=right, words=words)
 
 
-def _continues(line: Line, piece: Line) -> bool:
-    """PDFium also ends a line at a superscript or a subscript."""
-    size = max(line.size, piece.size)
-    return abs(line.baseline - piece.baseline) < size / 2 and piece.left > line.right - size
-
-
-def _extend(line: Line, piece: Line) -> None:
-    if len(piece.text) > len(line.text):
-        line.size, line.baseline = piece.size, piece.baseline
-    line.text += ("" if piece.text[0] in ",.;:)" else " ") + piece.text
-    line.has_cells |= piece.left - line.right > 2 * line.size
-    line.right = piece.right
-
-
-def _is_scattered_table(lines: list[Line]) -> bool:
-    """Whether a page without prose was drawn in no reading order, as spreadsheets do."""
-    steps_up = sum(after.baseline > line.baseline + line.size for line, after in pairwise(lines))
-    mid_sentence = sum(line.text[0].islower() for line in lines)
-    return steps_up >= max(4, len(lines) / 6) and mid_sentence <= len(lines) / 20
-
-
-def _rows_by_position(lines: list[Line]) -> list[Line]:
+def rows_of(lines: Iterable[Line]) -> list[list[Line]]:
+    """Lines that share a baseline, from the top down and from left to right."""
     rows: list[list[Line]] = []
     for line in sorted(lines, key=lambda line: -line.baseline):
-        if rows and rows[-1][0].baseline - line.baseline < line.size / 3:
+        if rows and rows[-1][len(rows[-1]) // 2].baseline - line.baseline < 0.4 * line.size:
             rows[-1].append(line)
         else:
             rows.append([line])
-    for row in rows:
-        row.sort(key=lambda line: line.left)
-        for piece in row[1:]:
-            _extend(row[0], piece)
-            row[0].has_cells = True
-    return [row[0] for row in rows]
+    return [row if len(row) == 1 else sorted(row, key=lambda line: line.left) for row in rows]
+
+
+def joined(pieces: Sequence[Line]) -> Line:
+    """One line from pieces that follow each other."""
+    if len(pieces) == 1:
+        return pieces[0]
+    line = replace(max(pieces, key=lambda piece: len(piece.text)), words=())
+    line.text, line.left, line.right = pieces[0].text, pieces[0].left, pieces[0].right
+    for piece in pieces[1:]:
+        line.text += ("" if piece.text[0] in ",.;:)" else " ") + piece.text
+        line.has_cells |= piece.left - line.right > 2 * line.size
+        line.right = max(line.right, piece.right)
+    return line

@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 
-from ingest.readers.pdf.lines import Line
+from ingest.readers.pdf.lines import CELL_GAP, Line, group_words
 
 _MARGIN = 0.12  # of the page's height
 _MAX_LINES_IN_MARGIN = 3
@@ -36,19 +36,27 @@ def drop_running_lines(pages: list[list[Line]]) -> list[list[Line]]:
 
 
 def _margin_lines(page: list[Line]) -> list[Line]:
-    """At the top and the bottom: page numbers, and lines that a gap sets apart."""
-    rising = sorted(page, key=lambda line: line.height_on_page)
-    found = []
+    """Sideways stamps, and at the top and bottom, page numbers and lines that a gap sets apart."""
+    rising = sorted((line for line in page if not line.angle), key=lambda line: line.height_on_page)
+    found = [line for line in page if line.angle and abs(line.height_on_page - 0.5) > 0.5 - _MARGIN]
     for lines in (rising, rising[::-1]):
         count = 0
         for index, line in enumerate(lines[: min(_MAX_LINES_IN_MARGIN, len(lines) - 1)]):
             if _MARGIN < line.height_on_page < 1 - _MARGIN:
+                break
+            if _is_in_table(line, lines[index + 1]):
                 break
             gap = abs(line.baseline - lines[index + 1].baseline)
             if gap > 1.6 * line.size or _PAGE_NUMBER.fullmatch(line.text):
                 count = index + 1
         found += lines[:count]
     return found
+
+
+def _is_in_table(line: Line, neighbour: Line) -> bool:
+    """A table's header also repeats at the top of each page."""
+    cells = [len(group_words(each.words, CELL_GAP * each.size)) for each in (line, neighbour)]
+    return min(cells) >= 3 and abs(line.baseline - neighbour.baseline) < 3 * line.size
 
 
 def _keys(line: Line, page_number: int) -> list[_Key]:

@@ -9,7 +9,7 @@ from ingest.readers.pdf.lines import Line
 from rag.documents import Heading
 
 _SAME_PARAGRAPH, _NEW_LINE, _NEW_PARAGRAPH = " ", "\n", "\n\n"
-_BULLET = re.compile(r"[•◦▪■□●○‣∙·➢►✓]|[-–*] ")
+BULLET = re.compile(r"[•◦▪■□●○‣∙·➢►✓]|[-–*] ")
 _ITEM_NUMBER = re.compile(r"\(?(?:\d{1,3}(?:\.\d+)*|[a-z]|[ivx]{2,4})[.)] |\[\d+\] ")
 _SENTENCE_END = re.compile(r"[.!?:;。！？][\"'”’)\]]*$")
 _ATTACHED_DASH = re.compile(r"\S[-‐–—]$")
@@ -68,6 +68,9 @@ def _joint(page: list[Line], index: int, leadings: dict[float, float]) -> str:
         is_one_heading = below.heading_level and not below.starts_heading
         return _SAME_PARAGRAPH if is_one_heading else _NEW_PARAGRAPH
 
+    if line.is_row or below.is_row:
+        return _NEW_LINE if line.is_row == below.is_row else _NEW_PARAGRAPH
+
     ends_sentence = bool(_SENTENCE_END.search(line.text[-4:]))
     is_numbered = bool(_ITEM_NUMBER.match(below.text))
     runs_on = not ends_sentence and not is_numbered and below.text[0].islower()
@@ -75,11 +78,12 @@ def _joint(page: list[Line], index: int, leadings: dict[float, float]) -> str:
     is_resized = abs(line.size - below.size) > 0.12 * line.size
     if distance < 0:  # the top of the next column
         return _SAME_PARAGRAPH if runs_on and not is_resized else _NEW_PARAGRAPH
-    if distance > leadings.get(line.size, _USUAL_LEADING) * 1.25:
+    slack = 1.7 if line.is_scanned and runs_on else 1.25  # OCR only estimates positions
+    if distance > leadings.get(line.size, _USUAL_LEADING) * slack:
         return _NEW_PARAGRAPH
     if is_resized and not runs_on:
         return _NEW_PARAGRAPH
-    if _BULLET.match(below.text):
+    if BULLET.match(below.text):
         return _NEW_LINE
 
     is_full = _is_full(page, index)
@@ -101,7 +105,7 @@ def _is_full(page: list[Line], index: int) -> bool:
     edge = max(
         other.right if other.left < line.right else line.right
         for other in page[max(0, index - _NEIGHBOURS) : index + _NEIGHBOURS + 1]
-        if abs(other.size - line.size) < 1
+        if abs(other.size - line.size) < 1 and other.region == line.region
     )
     next_word = 2 if _UNSPACED.match(below.text) else len(below.text.partition(" ")[0])
     room = (edge - line.right) / line.size
