@@ -7,7 +7,7 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from typing import IO
+from typing import IO, TypeAlias
 from urllib.parse import unquote
 from xml.parsers import expat
 
@@ -21,11 +21,11 @@ MAX_PARTS = 100_000
 OLD_OFFICE_MAGIC = b"\xd0\xcf\x11\xe0"
 NEEDS_PASSWORD = "password-protected; save a copy without the password"
 
-Element = etree._Element
+Element: TypeAlias = etree._Element
 
 _ENCRYPTED_OFFICE = "EncryptedPackage".encode("utf-16-le")
 _ODF_MANIFEST = "META-INF/manifest.xml"
-_ISO_DATE = re.compile(r"(?!1601)[12]\d{3}-\d\d-\d\d")  # 1601 is Windows's "no date"
+_ISO_DATE = re.compile(r"(?!1601|1970-01-01)[12]\d{3}-\d\d-\d\d")  # not the clocks' zeros
 
 
 @contextmanager

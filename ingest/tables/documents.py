@@ -50,7 +50,8 @@ def _verbatim(cell: Cell) -> str:
 
 def _listings(table: Table) -> list[str]:
     rows = zip(*(_written(table, name) for name in table.columns), strict=True)
-    return [labelled(table.columns, row) for row in rows]
+    names = ["" if name == table.unnamed else name for name in table.columns]
+    return [labelled(names, row) for row in rows]
 
 
 def _fields(table: Table, roles: Roles, options: ReadOptions) -> list[Fields]:

@@ -1,11 +1,11 @@
 """A table as running text: one line a row, each value after its column's name."""
 
-import re
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import zip_longest
+from collections.abc import Iterable, Sequence
 
+from ingest.tables.figure_columns import unstacked
 from ingest.tables.header import is_header_like, is_value
 from ingest.tables.spans import (
+    Spanned,
     is_split_below,
     own_columns,
     own_texts,
@@ -14,8 +14,7 @@ from ingest.tables.spans import (
 )
 
 _MAX_HEADER_ROWS = 4
-_FIGURE = re.compile(r"\W{0,3}\d[\d\W]*\w{0,2}\W{0,3}|[-–—]+|n/?a|nil", re.IGNORECASE)
-_UNIT = re.compile(r"\D{1,4}|\D{0,3}000s?")
+_MAX_SECTION_LENGTH = 60
 
 
 def labelled(names: Iterable[str], values: Iterable[str]) -> str:
@@ -52,11 +51,17 @@ def table_lines(rows: Sequence[Sequence[str]], marked_headers: int = 0) -> list[
     body = [row for row in grid[depth:] if row not in grid[:depth]]
     if any(name and not any(row[index] for row in body) for index, name in enumerate(names)):
         lines.append("; ".join(filter(None, dict.fromkeys(names))))  # or it would be lost
-    for row in body:
-        for cells in _unstacked(row):
-            is_section = len(own_columns(cells)) == 1 and cells[0]
-            values = without_repeats(cells)
-            lines.append(labelled(names, values) if names and not is_section else unlabelled(cells))
+    section = ""
+    for cells in (cells for row in body for cells in unstacked(row)):
+        if not names:
+            lines.append(unlabelled(cells))
+        elif cells[0] and len(own_columns(cells)) == 1:
+            lines.append(label := unlabelled(cells))
+            # Such a label may head the rows below, unless it is a record with one value.
+            is_heading = bool(section) or cells is body[0] or isinstance(cells[1], Spanned)
+            section = label.rstrip(":") if is_heading and len(label) <= _MAX_SECTION_LENGTH else ""
+        else:
+            lines.append(labelled(["", *names], [section, *without_repeats(cells)]))
     return [line for line in lines if line]
 
 
@@ -81,43 +86,3 @@ def _has_header(grid: list[list[str]]) -> bool:
         return False
     # Two columns of words are as often labels with their values, and read well either way.
     return len(grid[0]) > 2 or any(all(is_value(row[side]) for row in grid[1:]) for side in (0, 1))
-
-
-def _unstacked(row: list[str]) -> Iterator[list[str]]:
-    """The rows that were typed into one, with a whole column of figures in each cell."""
-    stacks = [cell.split("\n") if cell else [] for cell in without_repeats(row)]
-    figures = [stack for stack in stacks if _is_column_of_figures(stack)]
-    if not figures:
-        yield row
-        return
-    for stack in figures:
-        if _UNIT.fullmatch(stack[0]) and not _FIGURE.fullmatch(stack[0]):
-            unit = stack.pop(0)
-            stack[:] = [f"{text} {unit}" if text[-1].isdigit() else text for text in stack]
-    height = max(map(len, figures))
-    stacks = [stack if stack in figures else _fit_labels(stack, height) for stack in stacks]
-    tall = [stack for stack in stacks if len(stack) > 1]
-    if len(tall) < 2 or any(len(stack) != height for stack in tall):
-        # Pairing columns of unequal length would give figures the wrong labels.
-        yield [" / ".join(cell.split("\n")) for cell in without_repeats(row)]
-        return
-    for cells in zip_longest(*stacks, fillvalue=""):
-        yield [cell or "".join(stack[:1]) for cell, stack in zip(cells, stacks, strict=True)]
-
-
-def _is_column_of_figures(stack: list[str]) -> bool:
-    count = sum(bool(_FIGURE.fullmatch(text)) for text in stack)
-    return count >= 2 and count * 3 >= len(stack) * 2
-
-
-def _fit_labels(labels: list[str], height: int) -> list[str]:
-    """Rejoin labels that run over two lines, if there are more labels than figures."""
-    if len(labels) <= height:
-        return labels
-    joined = labels[:1]
-    for label in labels[1:]:
-        if label[0].islower() or label[0] == "(" or joined[-1].endswith(":"):
-            joined[-1] += f" {label}"
-        else:
-            joined.append(label)
-    return joined

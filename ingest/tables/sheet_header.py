@@ -4,7 +4,8 @@ from collections import Counter
 from itertools import groupby
 from typing import NamedTuple
 
-from ingest.tables.header import is_header_like, is_value
+from ingest.tables.columns import MISSING
+from ingest.tables.header import is_data, is_header_like, is_value
 from ingest.tables.spans import Spanned, is_split_below, own_columns, own_texts, stacked_names
 from ingest.tables.table import Row
 from ingest.tables.trimming import is_second_header, is_units_row
@@ -24,7 +25,9 @@ class Header(NamedTuple):
 
 def could_be_names(cells: list[str]) -> bool:
     texts = own_texts(cells)
-    return len(texts) > 1 and is_header_like(texts)
+    # A row that starts with a number is a numbered item, however many words follow.
+    is_numbered = len(texts) > 1 and is_data(texts[:1]) and not is_value(texts[1])
+    return len(texts) > 1 and ":" not in texts and not is_numbered and is_header_like(texts)
 
 
 def find_sheet_header(rows: list[Row]) -> Header | None:
@@ -71,6 +74,8 @@ def _names_fit(names: list[str], header: list[Row], below: list[Row]) -> bool:
     named = sum(count for column, count in used.items() if names[column] and column != first)
     if named < (used.total() - used[first]) * _MIN_NAMED_SHARE:
         return False
+    if len(wide) == 1 and not (names[first] and ":" not in "".join(names)):
+        return False  # two rows of a form
     labels = [own_texts(row.cells)[0] for row in below]
     if sum(label.endswith(":") for label in labels) * 2 >= len(labels):
         return False
@@ -79,11 +84,13 @@ def _names_fit(names: list[str], header: list[Row], below: list[Row]) -> bool:
 
 def _is_list_of_details(first: Row, below: list[Row], column: int) -> bool:
     """Whether two columns hold labels and their values, which are of several kinds."""
-    if own_texts(first.cells)[0].endswith(":") or below[0].line > first.line + 1:
-        return bool(first.cells[column - 1])  # unless the corner is empty, as a table's is
-    kinds = [is_value(row.cells[column]) for row in below if row.cells[column]]
-    words = kinds.count(False)
-    return len(below) <= _MAX_FORM_ROWS and any(kinds) and words * 4 >= len(kinds)
+    if below[0].line > first.line + 1 and len(own_columns(below[0].cells)) == 1:
+        return True  # a detail that stands apart, above the next title
+    kinds = [
+        is_value(row.cells[column]) for row in below if row.cells[column].lower() not in MISSING
+    ]
+    is_mixed = min(kinds.count(True), kinds.count(False)) * 5 >= len(kinds)
+    return is_mixed and len(below) <= _MAX_FORM_ROWS
 
 
 def _has_groups(rows: list[Row], index: int) -> bool:

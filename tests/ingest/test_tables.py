@@ -231,3 +231,21 @@ def test_a_first_row_of_unknowns_is_data(read):
 def test_group_names_tell_repeated_columns_apart(read):
     reading = read(",North,,South,\nitem,in,out,in,out\nbolt,1,2,3,4\nnut,5,6,7,8\n")
     assert list(fields(reading)[0]) == ["item", "North in", "North out", "South in", "South out"]
+
+
+def test_date_serials_get_a_note(read):
+    reading = read("item,order_date,update\nTea,45306,45306\n")
+    assert fields(reading)[0]["order_date"] == 45306
+    (note,) = [note for note in reading.notes if "count of days" in note]
+    assert "order_date" in note
+
+
+def test_a_second_header_row_above_one_column_of_numbers(read):
+    rows = "Tea,4\nJam,5\nOil,6\n"
+    assert texts(read(f"Product,Sales\nName,Amount\n{rows}"))[0] == "Name: Tea; Amount: 4"
+    assert len(texts(read(f"Product,Sales\nGift code,unknown\n{rows}"))) == 4
+
+
+def test_a_short_description_stays_beside_its_name(read):
+    reading = read("name,description\nSUM,Adds its arguments\nMAX,Gives the largest\n")
+    assert texts(reading)[0] == "name: SUM; description: Adds its arguments"

@@ -36,7 +36,7 @@ _HEADERS = ("from", "to", "cc", "subject", "date")
 # The strict parsers of addresses raise on much real mail, and the text is all that is needed.
 _LENIENT_HEADERS = HeaderRegistry()
 for _name in _HEADERS:
-    _LENIENT_HEADERS.map_to_type(_name, _LENIENT_HEADERS.default_class)
+    _LENIENT_HEADERS.registry.pop(_name, None)
 _POLICY = email.policy.default.clone(header_factory=_LENIENT_HEADERS)
 
 

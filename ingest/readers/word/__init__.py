@@ -49,14 +49,21 @@ def read(path: Path, content: bytes, options: ReadOptions) -> Reading:
 
 
 def _mark_headings(page: LexborHTMLParser) -> None:
-    """Many writers make a heading with bold type alone. The footnotes need one too."""
+    """Many writers make a heading with bold type or capitals alone. The footnotes need one too."""
     for paragraph in page.css("body > p"):
         text = paragraph.text().strip()
         is_short = len(text) <= _LONGEST_BOLD_HEADING and any(map(str.isalpha, text))
         is_heading = (
-            is_short and is_bold(paragraph) and not _SENTENCE_OR_CONTENTS_ENTRY.search(text)
+            is_short
+            and (is_bold(paragraph) or _is_in_capitals(text))
+            and not _SENTENCE_OR_CONTENTS_ENTRY.search(text)
         )
         if is_heading or CONTENTS.fullmatch(text):
             paragraph.inner_html = f"<h6 aria-level={_BOLD_LEVEL}>{paragraph.inner_html}</h6>"
     if notes := page.css_first("body > ol"):  # the style map makes no other numbered list
         notes.inner_html = f"<h1>Footnotes</h1>{notes.inner_html}"
+
+
+def _is_in_capitals(text: str) -> bool:
+    """Two words at least, and no code or labelled value such as "VAT NO: 12"."""
+    return text.isupper() and " " in " ".join(text.split()) and not re.search(r": |\d{3}", text)

@@ -67,7 +67,7 @@ def _rows(sheet: calamine.CalamineSheet, survey: Survey, merges: list[Area]) -> 
         return []
     top, left = sheet.start
     values = sheet.to_python()
-    grid = [[value if value == "" else _text(value) for value in row] for row in values]
+    grid = [["" if value == "" else _text(value) for value in row] for row in values]
     height, width = len(grid), sheet.width
     for (row, column), form in survey.formats.items():
         if 0 <= row - top < height and 0 <= column - left < width:
