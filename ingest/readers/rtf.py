@@ -25,14 +25,16 @@ def read(path: Path, content: bytes, options: ReadOptions) -> Reading:
     source = content.decode("latin-1").removeprefix("\xef\xbb\xbf").lstrip()
     if not source.startswith("{\\rtf"):
         raise SourceError("damaged (not the format that its name shows)")
+    is_whole = source.rstrip("\0\r\n ").endswith("}")
     source = _PICTURE_DATA.sub(_unless_picture, remove_pict_groups(source))
     # Escaped, raw bytes are read in the file's own code page.
     source = re.sub("[\x80-\xff]", lambda byte: f"\\'{ord(byte[0]):02x}", source)
     source = source.replace('HYPERLINK "', ' "')  # or each link's address joins its text
     source = _STRUCTURE.sub(_mark, _with_notes_last(source))
+    notes = [] if is_whole else ["The file seems to be cut short; what it holds was read."]
     prose = Prose()
     _write(_plain(source), prose)
-    return Reading([prose.document(path, _details(source))], [])
+    return Reading([prose.document(path, _details(source))], notes)
 
 
 def _unless_picture(digits: re.Match[str]) -> str:
@@ -47,7 +49,9 @@ def _mark(word: re.Match[str]) -> str:
 
 def _with_notes_last(source: str) -> str:
     """striprtf drops footnotes, so they become paragraphs at the end."""
-    body, notes, position = [], [], 0
+    body: list[str] = []
+    notes: list[str] = []
+    position = 0
     while note := _FOOTNOTE.search(source, position):
         end, mark = _group_end(source, note.end()), f"[{len(notes) + 1}]"
         body += [source[position : note.start()], "{" + mark + "}"]

@@ -50,7 +50,7 @@ def _verbatim(cell: Cell) -> str:
 
 def _listings(table: Table) -> list[str]:
     rows = zip(*(_written(table, name) for name in table.columns), strict=True)
-    names = ["" if name == table.unnamed else name for name in table.columns]
+    names = [table.labels.get(name, name) for name in table.columns]
     return [labelled(names, row) for row in rows]
 
 

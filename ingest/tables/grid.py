@@ -1,5 +1,6 @@
 """Rows of cells to a table with named columns."""
 
+from collections.abc import Sequence
 from itertools import zip_longest
 
 from ingest.tables.header import find_header, is_data
@@ -27,12 +28,17 @@ def table_from_rows(rows: list[Row]) -> Table:
     return table_under_header(header, body, notes)
 
 
-def table_under_header(header: list[str], body: list[Row], notes: list[str]) -> Table:
+def table_under_header(
+    header: list[str], body: list[Row], notes: list[str], labels: Sequence[str] = ()
+) -> Table:
     table = Table({}, [row.line for row in body], notes)
     for position, column in enumerate(zip_longest(header, *(row.cells for row in body)), start=1):
         name, cells = " ".join((column[0] or "").split()), column[1:]
         if name or any(cell and cell.strip() for cell in cells):
-            table.columns[_unused(name or f"column_{position}", table, header)] = cells
+            name = _unused(name or f"column_{position}", table, header)
+            table.columns[name] = cells
+            if labels:
+                table.labels[name] = labels[position - 1]
     return table
 
 

@@ -49,8 +49,6 @@ def table_lines(rows: Sequence[Sequence[str]], marked_headers: int = 0) -> list[
     depth = _header_depth(grid, marked_headers)
     names = [name.removesuffix(":") for name in stacked_names(grid[:depth])]
     body = [row for row in grid[depth:] if row not in grid[:depth]]
-    if any(name and not any(row[index] for row in body) for index, name in enumerate(names)):
-        lines.append("; ".join(filter(None, dict.fromkeys(names))))  # or it would be lost
     section = ""
     for cells in (cells for row in body for cells in unstacked(row)):
         if not names:
@@ -62,6 +60,8 @@ def table_lines(rows: Sequence[Sequence[str]], marked_headers: int = 0) -> list[
             section = label.rstrip(":") if is_heading and len(label) <= _MAX_SECTION_LENGTH else ""
         else:
             lines.append(labelled(["", *names], [section, *without_repeats(cells)]))
+    if unused := [name for name in dict.fromkeys(names) if not any(name in line for line in lines)]:
+        lines.append("; ".join(unused))  # the names of empty columns, as on a blank form
     return [line for line in lines if line]
 
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from ingest.tables.documents import join_titles
 from ingest.tables.forms import Passage, is_lone, passages
 from ingest.tables.header import is_header_like, is_value
 from ingest.tables.lines import labelled, unlabelled
@@ -20,7 +21,7 @@ _COLUMN_NAME = re.compile(r"\S+( \S+){0,2}")
 
 @dataclass(frozen=True)
 class SheetTable:
-    names: list[str]
+    header: Header
     body: list[Row]
     caption: str
     sections: dict[int, str] = field(default_factory=dict)  # the label above each row, by number
@@ -40,9 +41,7 @@ def split_sheet(rows: list[Row]) -> Iterator[SheetTable | Passage]:
         caption, is_complete = _caption(above if titles else shared + above)
         if not is_complete:
             yield from passages(above, "")
-        yield from _table(
-            header.names, block[header.start : header.end], block[header.end :], caption
-        )
+        yield from _table(block, header, caption)
 
 
 def _single_column(block: list[Row]) -> Header | None:
@@ -52,7 +51,7 @@ def _single_column(block: list[Row]) -> Header | None:
     if is_list and is_lone(block[0]) and _COLUMN_NAME.fullmatch(own_texts(first)[0]):
         is_aligned = all(own_columns(row.cells) == own_columns(first) for row in block)
         if is_aligned and is_header_like(own_texts(first)):
-            return Header(0, 1, without_repeats(first))
+            return Header(0, 1, without_repeats(first), without_repeats(first))
     return None
 
 
@@ -64,7 +63,8 @@ def _headerless(block: list[Row]) -> Header | None:
     texts = own_texts(block[start].cells)
     is_data = any(map(is_value, texts if len(shape) > 2 else texts[:1]))
     if is_data and alike >= max(_MIN_HEADERLESS_ROWS, len(body) * 0.8):
-        return Header(start, start, [""] * len(block[start].cells))
+        blanks = [""] * len(block[start].cells)
+        return Header(start, start, blanks, blanks)
     return None
 
 
@@ -82,13 +82,14 @@ def _caption(above: list[Row]) -> tuple[str, bool]:
     return " > ".join(line[: _MAX_CAPTION_LENGTH // len(ends)] for line in ends), False
 
 
-def _table(
-    names: list[str], header: list[Row], rows: list[Row], caption: str
-) -> Iterator[SheetTable | Passage]:
+def _table(block: list[Row], header: Header, caption: str) -> Iterator[SheetTable | Passage]:
+    header_rows, rows = block[header.start : header.end], block[header.end :]
     has_columns = not all(map(is_lone, rows))
     end = _end_of_body(rows) if has_columns else len(rows)
-    table = SheetTable(names, [], caption)
-    repeated = [row.cells for row in header] if has_columns else []
+    # The text of a list is its values alone, so its name goes into the title.
+    title = caption if has_columns else join_titles(caption, *header.labels)
+    table = SheetTable(header, [], title)
+    repeated = [row.cells for row in header_rows] if has_columns else []
     section, has_sections = "", False
     for index, row in enumerate(rows[:end]):
         if has_columns and _is_section(rows, index, has_sections):
@@ -104,9 +105,9 @@ def _table(
     if table.body:
         yield table
     else:
-        yield from passages(header + rows[:end], caption)
+        yield from passages(header_rows + rows[:end], caption)
     if totals:
-        yield Passage(totals.line, labelled(names, totals.cells), caption)
+        yield Passage(totals.line, labelled(header.labels, totals.cells), caption)
     yield from passages(rows[end:], caption)
 
 

@@ -20,7 +20,8 @@ _MAX_FORM_ROWS = 40
 class Header(NamedTuple):
     start: int
     end: int  # the index of the first row below it
-    names: list[str]
+    names: list[str]  # for fields: as short as still tells the columns apart
+    labels: list[str]  # for text: with the groups above and the unit below
 
 
 def could_be_names(cells: list[str]) -> bool:
@@ -40,7 +41,7 @@ def find_sheet_header(rows: list[Row]) -> Header | None:
             start = index
             while start and end - start < _MAX_HEADER_ROWS and _has_groups(rows, start - 1):
                 start -= 1
-            return _with_units(Header(start, end, _names(rows[start:end])), rows)
+            return _header(rows, start, end)
         if _is_in_data(rows, index):
             break
     return None
@@ -59,6 +60,8 @@ def _header_end(rows: list[Row], start: int) -> int:
         if rows[end].line > rows[end - 1].line + 1 or not could_be_names(lower):
             break
         below = rows[end : end + _SAMPLE_ROWS]
+        if set(own_columns(lower)) <= set(own_columns(upper)) and is_units_row(below):
+            break
         if not is_split_below(upper, lower) and not is_second_header(upper, below):
             break
         end += 1
@@ -103,7 +106,7 @@ def _has_groups(rows: list[Row], index: int) -> bool:
     return (len(groups) > 1 and is_header_like(groups)) or is_merged
 
 
-def _names(header: list[Row]) -> list[str]:
+def _with_groups(header: list[Row]) -> list[str]:
     *upper, lowest = (row.cells for row in header)
     if any(isinstance(cell, Spanned) for cells in upper for cell in cells):
         return stacked_names([*upper, lowest])
@@ -122,9 +125,16 @@ def _spread_groups(groups: list[str], names: list[str]) -> list[str]:
     return spread
 
 
-def _with_units(header: Header, rows: list[Row]) -> Header:
-    below = rows[header.end : header.end + _SAMPLE_ROWS]
-    if not is_units_row(below):
-        return header
-    units = [unit and f"({unit.strip('()[]')})" for unit in below[0].cells]
-    return Header(header.start, header.end + 1, stacked_names([header.names, units]))
+def _header(rows: list[Row], start: int, end: int) -> Header:
+    labels = [label.removesuffix(":") for label in _with_groups(rows[start:end])]
+    lowest = [name.removesuffix(":") for name in stacked_names([rows[end - 1].cells])]
+    uses = Counter(lowest)
+    names = [
+        name if name and uses[name] == 1 else label
+        for name, label in zip(lowest, labels, strict=True)
+    ]
+    if is_units_row(rows[end : end + _SAMPLE_ROWS]):
+        units = (unit.strip("()[]-") for unit in rows[end].cells)
+        labels = stacked_names([labels, [unit and f"({unit})" for unit in units]])
+        end += 1
+    return Header(start, end, names, labels)

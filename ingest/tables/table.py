@@ -29,7 +29,7 @@ class Table:
     notes: list[str] = field(default_factory=list)
     decimal_mark: str | None = None  # the one that the format implies, if any
     has_own_types: bool = False  # the format tells 7 from "7"
-    unnamed: str = ""  # a first column of row labels, whose made-up name says nothing
+    labels: dict[str, str] = field(default_factory=dict)  # what a row's text calls each column
     line_noun: str = "line"  # what `lines` count
 
 

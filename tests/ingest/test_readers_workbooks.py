@@ -84,6 +84,15 @@ def test_a_header_of_two_rows(read, merges):
     assert first.title == "book > S > Report"
 
 
+def test_groups_and_units_are_in_the_text_and_not_in_field_names(read):
+    rows = [["Goods", None, "Trade"], ["item", "price", "sold"], [None, "EUR", "kg"]]
+    book = workbook(S=[*rows, ["Tea", 4, 7], ["Jam", 5, 8]])
+    book["S"].merge_cells("A1:B1")
+    first, _ = read(book)
+    assert first.text == "Goods item: Tea; Goods price (EUR): 4; Trade sold (kg): 7"
+    assert first.fields == {"item": "Tea", "price": 4, "sold": 7, "sheet": "S", "row": 4}
+
+
 def test_merged_labels_sections_and_gaps(read):
     rows = [["Zone", "City", "Lead"], ["Europe"], ["North", "Oslo", "Ann"], [None, "Umeå", "Bo"]]
     book = workbook(S=[*rows, [], ["Asia"], ["East", "Kobe", "Chie"], [], ["West", "Pune", "Dev"]])

@@ -59,10 +59,8 @@ def _sheet_documents(path: Path, sheet: Sheet, options: ReadOptions) -> list[tup
 def _rows(
     path: Path, found: SheetTable, caption: str, options: ReadOptions, notes: list[str]
 ) -> list[tuple[int, Document]]:
-    table = table_under_header([name.removesuffix(":") for name in found.names], found.body, notes)
+    table = table_under_header(found.header.names, found.body, notes, found.header.labels)
     table.line_noun = "row"
-    if any(found.names) and not found.names[0]:
-        table.unnamed = "column_1"
     rows = zip(table.lines, read_table(path, table, options, caption).documents, strict=True)
     return [
         (line, replace(row, title=join_titles(row.title, found.sections.get(line, ""))))
