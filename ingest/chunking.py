@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 from rag.documents import Chunk, Document, Heading
 from rag.models.embedder import Embedder
+from rag.text.sentences import trimmed
 
 # Places to cut, the best first. A cut comes at the end of the match.
 BREAKS = [
@@ -35,9 +36,8 @@ class Chunker:
             context, used = self._context(document.title, headings)
             page = bisect_right(document.page_starts, start) or None
             for piece in self._pieces(document.text, start, end, self._most_tokens - used):
-                first, last = _trimmed(document.text, *piece)
-                if first < last:
-                    yield Chunk(first, last, page, context)
+                if span := trimmed(document.text, *piece):
+                    yield Chunk(*span, page, context)
 
     def _context(self, title: str, headings: list[str]) -> tuple[str, int]:
         """The title and headings, cut to a quarter of a chunk, and the tokens that they take."""
@@ -74,11 +74,6 @@ def _best_break(text: str, low: int, ideal: int, high: int) -> int:
         if cuts := [min(match.end(), high) for match in pattern.finditer(text, low, high + 1)]:
             return min(cuts, key=lambda cut: abs(cut - ideal))
     return ideal
-
-
-def _trimmed(text: str, start: int, end: int) -> tuple[int, int]:
-    piece = text[start:end]
-    return end - len(piece.lstrip()), start + len(piece.rstrip())
 
 
 def _sections(document: Document) -> Iterator[tuple[int, int, list[str]]]:

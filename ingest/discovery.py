@@ -38,14 +38,18 @@ def has_vanished(name: str) -> bool:
         return False
 
 
-def discover(paths: Sequence[str | os.PathLike[str]]) -> Discovery:
-    found = Discovery()
-    for given in paths:
-        path = absolute(given)
+def check_paths(paths: Sequence[str | os.PathLike[str]]) -> None:
+    for path in map(absolute, paths):
         try:
             path.stat()
         except OSError as error:
             raise SourceError(f"Cannot find {path}: {error.strerror}. Check the path.") from None
+
+
+def discover(paths: Sequence[str | os.PathLike[str]]) -> Discovery:
+    check_paths(paths)
+    found = Discovery()
+    for path in map(absolute, paths):
         if path.is_dir():
             found.folders.append(str(path))
         for file in _walk(path, found.skipped) if path.is_dir() else [str(path)]:

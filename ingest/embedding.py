@@ -22,9 +22,7 @@ def embed_pending(library: Library) -> None:
     storage = library.storage
     with storage.changing() as changes:
         changes.reuse_vectors()
-    with storage.catalog.reading() as db:
-        total = records.counts(db)["pending"]
-    if total:
+    if total := library.pending():
         library.embedder()
         with track("Embedding", total, "chunks") as job:
             while True:
@@ -35,6 +33,8 @@ def embed_pending(library: Library) -> None:
                 embedder, vectors = library.embedder(state), []
                 texts = [embedded_text(*parts) for parts in pending.values()]
                 for start in range(0, len(texts), STEP_CHUNKS):
+                    if library.stopping.is_set():
+                        return
                     step = texts[start : start + STEP_CHUNKS]
                     vectors += list(embedder.embed_documents(step, job_size=total))
                     job.advance(len(step))

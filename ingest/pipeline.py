@@ -75,7 +75,9 @@ def remove(library: Library, *paths: str | os.PathLike[str]) -> Report:
             if source.name == os.fspath(path) or discovery.is_within(source.name, folder)
         ]
         if not matching:
-            raise SourceError(f"The library holds nothing from {folder}. See `rag status`.")
+            raise SourceError(
+                f"The library holds nothing from {folder}. See `rag status --sources`."
+            )
         doomed |= dict.fromkeys(matching)
     run.remove(doomed)
     library.storage.finish()
@@ -122,7 +124,10 @@ class _Run:
                 if seen.reading:
                     self.report.notes += [Note(source.name, text) for text in seen.reading.notes]
                     self._put(
-                        changes, source, seen.reading.documents, bool(before and before.digest)
+                        changes,
+                        source,
+                        seen.reading.documents,
+                        bool(before and before.has_documents),
                     )
                     continue
                 if source != before:
@@ -159,7 +164,7 @@ class _Run:
         with self._library.storage.changing() as changes:
             for source in sources:
                 changes.remove_source(source)
-                self.report.removed += bool(source.digest or not source.is_file)
+                self.report.removed += source.has_documents
 
 
 def _batches(visits: Iterable[Visit]) -> Iterator[list[Visit]]:

@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Self
@@ -31,7 +32,7 @@ class Status:
     sources: int
     documents: int
     chunks: int
-    pending: int  # chunks that are found by keyword but have no vector yet
+    pending: int
     fields: dict[str, list[str]]  # the kinds of value that each field holds
     skipped: list[Skipped]
 
@@ -47,7 +48,8 @@ class Library:
         self.path = self.settings.library.expanduser().resolve()
         self.storage = Storage(self.path)
         self.background = ThreadPoolExecutor(1, thread_name_prefix="library")
-        self._searcher = Searcher(self.storage, self.settings, self.embedder)
+        self.stopping = threading.Event()  # tells the work in the background to end early
+        self.searcher = Searcher(self.storage, self.settings, self.embedder)
         self._embedder: Embedder | None = None
         self._is_open = True
         try:
@@ -65,7 +67,7 @@ class Library:
         per_document: bool = False,
     ) -> list[Hit]:
         """The `k` best chunks among the documents that match `where`, best first."""
-        return self._searcher.search(query, k, mode, where, per_document)
+        return self.searcher.search(query, k, mode, where, per_document)
 
     def as_retriever(
         self,
@@ -84,6 +86,19 @@ class Library:
         with self.storage.catalog.reading() as db:
             return [document for _, document in records.documents(db, *compile_filter(db, where))]
 
+    def sources(self) -> list[str]:
+        with self.storage.catalog.reading() as db:
+            return sorted({source.name for source in records.sources(db) if source.has_documents})
+
+    def is_empty(self) -> bool:
+        with self.storage.catalog.reading() as db:
+            return not db.execute("SELECT 1 FROM chunks").fetchone()
+
+    def pending(self) -> int:
+        """How many chunks are found by keyword but have no vector yet."""
+        with self.storage.catalog.reading() as db:
+            return records.count(db, "pending")
+
     def status(self) -> Status:
         with self.storage.catalog.reading() as db:
             state = read_state(db)
@@ -92,7 +107,7 @@ class Library:
                 format_version=FORMAT_VERSION,
                 embedding_model=state.embedding_model or None,
                 embedding_revision=state.embedding_revision or None,
-                **records.counts(db),
+                **{name: records.count(db, name) for name in records.COUNTED},
                 fields={name: field_kinds(db, name) for name in field_names(db)},
                 skipped=[Skipped(s.name, s.problem) for s in records.sources(db) if s.problem],
             )
@@ -131,8 +146,10 @@ class Library:
             f"is now set, {asked}. Change RAG_EMBEDDING_MODEL back, or re-embed it: {command}"
         )
 
-    def close(self) -> None:
-        """Wait for any embedding that goes on in the background, then let go of the files."""
+    def close(self, wait: bool = True) -> None:
+        """With `wait=False`, embedding in the background is left for the next ingest to finish."""
+        if not wait:
+            self.stopping.set()
         if self._is_open:
             self._is_open = False
             self.background.shutdown()
@@ -141,8 +158,8 @@ class Library:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *_: object) -> None:
-        self.close()
+    def __exit__(self, error_type: object, *_: object) -> None:
+        self.close(wait=error_type is None)
 
     def __repr__(self) -> str:
         return f"Library({str(self.path)!r})"

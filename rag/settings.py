@@ -42,6 +42,16 @@ class Settings(BaseSettings):
     sparse: Literal["bm25", "tfidf"] = Field("bm25", description="The sparse half of hybrid search")
     dense_weight: float = Field(0.7, ge=0, le=1, description="The dense half's share of the score")
 
+    reranker_model: str = Field(
+        "cross-encoder/ms-marco-MiniLM-L6-v2", description="Orders passages for a question"
+    )
+    reader_model: str = Field("deepset/roberta-base-squad2", description="Finds the answer's span")
+    entailment_model: str = Field(
+        "cross-encoder/nli-deberta-v3-xsmall", description="Checks written sentences"
+    )
+    decline_below: float = Field(0.5, ge=0, le=1, description="The least confidence that answers")
+    support_check: bool = Field(True, description="Whether written sentences are checked")
+
     llm: str = Field("local", description="none, local, local:HUB_ID or PROVIDER:MODEL")
     llm_base_url: str | None = Field(None, description="The hosted chat model's address")
     llm_api_key: SecretStr | None = Field(None, description="The hosted chat model's key")

@@ -10,7 +10,7 @@ import numpy as np
 from rag.models import hosted, hub, tuned
 from rag.models.devices import pick_device
 from rag.models.encoder import shared_encoder
-from rag.models.once import once
+from rag.once import once
 from rag.settings import Settings
 
 Span = tuple[int, int]

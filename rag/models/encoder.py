@@ -3,14 +3,13 @@
 import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-
 from pathlib import Path
 
 import numpy as np
 from tokenizers import Encoding
 
-from rag.models.once import once
 from rag.models.tuned import open_session
+from rag.once import once
 
 
 def core_count() -> int:

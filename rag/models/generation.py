@@ -3,7 +3,7 @@
 import re
 import sys
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import contextmanager
 from datetime import datetime
 from typing import NoReturn
@@ -17,7 +17,7 @@ from rag.errors import ModelError
 from rag.models import hub, tuned
 from rag.models.decoder import Decoder, OnnxDecoder, TokenSequence, TorchDecoder
 from rag.models.devices import pick_device
-from rag.models.once import once
+from rag.once import once
 from rag.settings import Settings
 
 # Takes the tokens written so far and the next token's scores; returns the scores to choose from.
@@ -27,7 +27,7 @@ MOST_AT_ONCE = 3  # each generation holds an attention cache
 GUESS_TOKENS = {3: 11, 2: 7, 1: 3}  # by the length of the match that suggests them
 
 
-class Generator:
+class TextGenerator:
     def __init__(self, model: tuned.TunedModel, decoder: Decoder) -> None:
         self.name, self.window = model.name, model.card.window
         self.tokenizer = model.tokenizer()
@@ -74,7 +74,7 @@ class Generator:
 
     def generate(
         self, prompt: list[int], most_tokens: int, processor: LogitsProcessor | None = None
-    ) -> Iterator[str]:
+    ) -> Generator[str, None, None]:
         """Yields the text of each token. Work is done only while the caller asks for more."""
         room = min(most_tokens, self.window - len(prompt))
         if room <= 0:
@@ -122,17 +122,19 @@ def _refuse(message: str) -> NoReturn:
     raise TemplateError(message)
 
 
-def load_generator(name: str, settings: Settings) -> Generator:
+def load_generator(name: str, settings: Settings) -> TextGenerator:
     return _generator(name, Settings.model_construct(cache=settings.cache, device=settings.device))
 
 
 @once
-def _generator(name: str, settings: Settings) -> Generator:
+def _generator(name: str, settings: Settings) -> TextGenerator:
     model = tuned.load(name, "chat", settings)
     # Apple's GPU shares the laptop's memory, of which the int8 export takes half as much.
     wants_gpu = settings.device != "auto" or sys.platform != "darwin"
     device = pick_device(settings.device) if wants_gpu else "cpu"
     card = model.card
     if device != "cpu" or card.variant == "torch":
-        return Generator(model, TorchDecoder(hub.fetch(name, card.revision).folder, device))
-    return Generator(model, OnnxDecoder(model.folder / tuned.GRAPH_FILE, card.window, card.details))
+        return TextGenerator(model, TorchDecoder(hub.fetch(name, card.revision).folder, device))
+    return TextGenerator(
+        model, OnnxDecoder(model.folder / tuned.GRAPH_FILE, card.window, card.details)
+    )

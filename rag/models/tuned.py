@@ -11,9 +11,11 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
+import numpy as np
+
 from rag.errors import ModelError
 from rag.models import hub
-from rag.models.once import once
+from rag.once import once
 from rag.progress import track
 from rag.settings import Settings
 
@@ -26,6 +28,7 @@ Role = Literal["embedder", "classifier", "reader", "chat"]
 
 EXPORT_VERSION = 1  # raise it when exports made by earlier code must not be used
 CARD_FILE, GRAPH_FILE, TOKENIZER_FILE = "card.json", "model.onnx", "tokenizer.json"
+OVERFLOW_FILE, OVERFLOW_WIDTH = "overflow.onnx", 64
 
 
 @dataclass(frozen=True)
@@ -67,8 +70,8 @@ def open_session(graph: Path, threads: int) -> "InferenceSession":
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
     options.log_severity_level = 3
-    # Without VNNI, the quickest int8 instruction overflows; this picks an exact one there.
-    options.add_session_config_entry("session.x64quantprecision", "1")
+    if _int8_overflows(graph.with_name(OVERFLOW_FILE)):
+        options.add_session_config_entry("session.x64quantprecision", "1")  # exact, and slower
     options.add_session_config_entry("session.force_spinning_stop", "1")
     return onnxruntime.InferenceSession(
         graph,
@@ -76,6 +79,17 @@ def open_session(graph: Path, threads: int) -> "InferenceSession":
         providers=["CPUExecutionProvider"],
         disabled_optimizers=["SkipLayerNormFusion"],  # its kernel is 5x slower than the two parts
     )
+
+
+def _int8_overflows(probe: Path) -> bool:
+    """On an x86 processor without VNNI, the quickest int8 product is summed in 16 bits."""
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    session = onnxruntime.InferenceSession(probe, options, providers=["CPUExecutionProvider"])
+    largest = np.full((4, OVERFLOW_WIDTH), 255, dtype=np.uint8)
+    return session.run(None, {"values": largest})[0].min() != 255 * 127 * OVERFLOW_WIDTH
 
 
 def find(

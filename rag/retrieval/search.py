@@ -1,8 +1,9 @@
 """One search, from a query to hits, in any mode."""
 
+import math
 import sqlite3
 import threading
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterable
 from typing import Any, Literal, TypeVar, get_args
 
 import numpy as np
@@ -63,6 +64,15 @@ class Searcher:
                 if len(best) >= k or len(scores) < depth:
                     return records.hits(db, dict(list(best.items())[:k]))
                 depth *= 4
+
+    def rarity(self, words: Iterable[str]) -> dict[str, float]:
+        """The inverse document frequency of each keyword term."""
+        index = self._storage.keywords.view(self._storage.catalog.state())
+        if index is None:
+            return dict.fromkeys(words, 1.0)
+        # The floor keeps the words of a tiny library from differing more than they deserve.
+        size = index.size + 20
+        return {word: math.log(1 + size / (index.frequency("words", word) + 1)) for word in words}
 
     def _rank(
         self,

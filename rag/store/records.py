@@ -12,6 +12,12 @@ from rag.documents import Document, Heading, Hit
 from rag.store.catalog import EACH, State, each
 
 VECTOR_BATCH = 2000  # under Chroma's largest batch, 5,461
+COUNTED = {
+    "sources": "sources WHERE digest != '' OR NOT is_file",
+    "documents": "documents",
+    "chunks": "chunks",
+    "pending": "chunks WHERE embedded IS NULL",
+}
 
 
 @dataclass(frozen=True)
@@ -22,6 +28,11 @@ class Source:
     digest: str = ""
     options: str = "{}"
     problem: str | None = None
+
+    @property
+    def has_documents(self) -> bool:
+        """False for a file that has never been readable."""
+        return bool(self.digest) or not self.is_file
 
 
 def sources(db: sqlite3.Connection) -> list[Source]:
@@ -97,12 +108,5 @@ def vectors(
         yield [chunk for chunk, _ in batch], matrix.reshape(len(batch), -1)
 
 
-def counts(db: sqlite3.Connection) -> dict[str, Any]:
-    tables = {
-        "sources": "sources WHERE digest != '' OR NOT is_file",
-        "documents": "documents",
-        "chunks": "chunks",
-        "pending": "chunks WHERE embedded IS NULL",
-    }
-    query = "SELECT count(*) FROM {}"
-    return {name: db.execute(query.format(rows)).fetchone()[0] for name, rows in tables.items()}
+def count(db: sqlite3.Connection, what: str) -> Any:
+    return db.execute(f"SELECT count(*) FROM {COUNTED[what]}").fetchone()[0]

@@ -135,7 +135,7 @@ class VectorIndex:
         with self._lock, self._file_lock:
             reached = self.generation(state)
             if reached == state.generation:
-                return
+                return None
             for start in dict.fromkeys([reached, 0]):  # if an update fails, rebuild
                 try:
                     return self._update(db, state, start)

@@ -10,6 +10,7 @@ from tokenizers import Tokenizer
 
 from rag.models.export.chat import ChatExport
 from rag.models.export.encoders import EmbedderExport, PairModelExport
+from rag.models.export.graph import write_overflow_probe
 from rag.models.tuned import GRAPH_FILE, TOKENIZER_FILE, Card
 
 
@@ -49,6 +50,7 @@ def main(role: str, source: str, revision: str, output: str, precision: str) -> 
     else:
         export = EmbedderExport(source) if role == "embedder" else PairModelExport(source, role)
     export.tokenizer.save(str(folder / TOKENIZER_FILE), pretty=False)
+    write_overflow_probe(folder)
     variant, error = best_variant(export, precision, folder)
     if variant == "torch" and role not in ("chat", "embedder"):
         raise ValueError("its architecture cannot be exported to ONNX")

@@ -8,8 +8,8 @@ import torch
 import transformers
 
 from rag.models.decoder import OnnxDecoder, cache_names
-from rag.models.export.graph import plain_tokenizer, quantise, write_graph
-from rag.models.export.probes import PASSAGES, QUESTIONS
+from rag.models.export.graph import noting_input_peaks, plain_tokenizer, quantise, write_graph
+from rag.models.export.probes import CALIBRATION_TEXT, PASSAGES, QUESTIONS
 
 # The cache takes up to 0.4 MB a token, so a longer window would not fit a small laptop.
 LONGEST_WINDOW = 4096
@@ -73,7 +73,7 @@ class _Network(torch.nn.Module):
 
 class ChatExport:
     variants: tuple[str, ...] = ("int8-rotated",)
-    tolerance = 0.08  # of KL divergence, in nats a token
+    tolerance = 0.05  # of KL divergence, in nats a token
 
     def __init__(self, source: str) -> None:
         tokenizer: Any = transformers.AutoTokenizer.from_pretrained(source)
@@ -95,10 +95,15 @@ class ChatExport:
             "cache_heads": getattr(config, "num_key_value_heads", heads),
             "head_size": getattr(config, "head_dim", None) or config.hidden_size // heads,
         }
+        turn = {"role": "user", "content": CALIBRATION_TEXT}
+        self._sample = tokenizer.apply_chat_template([turn], tokenize=False)
         self.probe = self.tokenizer.encode(f"{QUESTIONS[0]}\n{PASSAGES[0]}").ids
         self.expected = self.model(torch.tensor([self.probe])).logits[0].float().log_softmax(-1)
 
     def write(self, variant: str, graph: Path) -> None:
+        sample = self.tokenizer.encode(self._sample).ids
+        with noting_input_peaks(self.model):
+            self.model(torch.tensor([sample]))
         transformers.AttentionInterface.register("onnx_cached", _cached_attention)
         self.model.set_attn_implementation("onnx_cached")
         quantise(self.model, variant)

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 import torch
-from tokenizers import Encoding
+from tokenizers import Encoding, Tokenizer
 
 from rag.models.encoder import Encoder, model_inputs
-from rag.models.export.graph import plain_tokenizer, quantise, write_graph
-from rag.models.export.probes import PASSAGES, QUESTIONS
+from rag.models.export.graph import noting_input_peaks, plain_tokenizer, quantise, write_graph
+from rag.models.export.probes import CALIBRATION_TEXT, PASSAGES, QUESTIONS
 
 # Longer inputs cost the square of their length, and blur what a vector stands for.
 LONGEST_WINDOW = 2048
@@ -38,11 +38,16 @@ class _Network(torch.nn.Module):
 class _EncoderExport:
     variants: tuple[str, ...] = ("int8", "int8-rotated", "float32")
     network: _Network
+    tokenizer: Tokenizer
     probes: list[Encoding]
     window: int
 
     def write(self, variant: str, graph: Path) -> None:
         network = copy.deepcopy(self.network)
+        sample = self.tokenizer.encode(CALIBRATION_TEXT)
+        sample.truncate(self.window)
+        with noting_input_peaks(network):
+            network(*map(torch.tensor, model_inputs(sample).values()))
         quantise(network, variant)
         example = model_inputs(self.probes[-1])
         if not network.has_token_types:
@@ -96,7 +101,7 @@ class EmbedderExport(_EncoderExport):
 class PairModelExport(_EncoderExport):
     """A cross-encoder or a span reader, which read two texts at once."""
 
-    tolerance = 0.06  # of the spread of the scores
+    tolerance = 0.04  # of the spread of the scores
 
     def __init__(self, source: str, role: str) -> None:
         import transformers

@@ -1,4 +1,9 @@
-"""Texts on which an export is compared with the original model."""
+"""Texts on which an export is calibrated, and others on which it is compared with the original."""
+
+CALIBRATION_TEXT = (
+    "The committee met on 4 May 2019 and approved a budget of €2.3 million (see Table 2).\n\n"
+    "Why did sales fall? Mrs Okafor said that it wasn't the price: deliveries were simply late."
+)
 
 QUESTIONS = [
     "What is the late fee?",
