@@ -1,12 +1,10 @@
 """Concord beside the stock stack, in one run, with the same embedder on both sides."""
 
 import json
-import os
 import platform
 import random
 import statistics
 import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Callable, Sequence
@@ -23,6 +21,7 @@ from rag.errors import SourceError
 from rag.library import Library
 from rag.models.embedder import Embedder
 from rag.models.encoder import core_count
+from rag.processes import python_command, python_environment
 from rag.progress import track
 from rag.text.terms import STOP_WORDS
 
@@ -138,9 +137,8 @@ def _time_queries(
 
 def _time_cold_start(library: Path, stock_folder: Path, query: str, documents: int) -> Timing:
     def run(*arguments: str) -> None:
-        environment = os.environ | {"RAG_EMBEDDING_MODEL": stock.EMBEDDING_MODEL}
-        command = [sys.executable, "-m", *arguments]
-        subprocess.run(command, env=environment, check=True, capture_output=True)
+        environment = python_environment(RAG_EMBEDDING_MODEL=stock.EMBEDDING_MODEL)
+        subprocess.run(python_command(*arguments), env=environment, check=True, capture_output=True)
 
     ours = ("ui", "search", "--library", str(library), "--", query)
     theirs = ("evals.stock", str(stock_folder), query)

@@ -1,10 +1,15 @@
 """Cuts a document into chunks that follow its pages, headings, paragraphs and sentences."""
 
-import math
 import re
+import zlib
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
+from functools import lru_cache
+from itertools import pairwise
+from pathlib import Path
 
+from ingest.listings import is_listing
+from ingest.readers.whole_file import title_from_name
 from rag.documents import Chunk, Document, Heading
 from rag.models.embedder import Embedder
 from rag.text.sentences import trimmed
@@ -23,6 +28,7 @@ BREAKS = [
     )
 ]
 SEAM_TOKENS = 4  # a piece can take a few more tokens alone than it did inside its text
+NAME_TOKENS = 20
 BLOCK_CHARACTERS = 100_000  # tokenised at a time, so that memory does not grow with the text
 
 
@@ -30,20 +36,27 @@ class Chunker:
     def __init__(self, embedder: Embedder, most_tokens: int) -> None:
         self._spans = embedder.token_spans
         self._most_tokens = min(most_tokens, embedder.window) - SEAM_TOKENS
+        self._name_tokens = min(NAME_TOKENS, self._most_tokens // 6)
 
     def __call__(self, document: Document) -> Iterator[Chunk]:
+        name, title = _name_and_title(document)
+        # The name takes a fixed share, so that renaming a file does not move its cuts.
+        room = self._most_tokens - (self._name_tokens + 2 if name else 0)
+        name, _ = self._shortened(name, self._name_tokens)
         for start, end, headings in _sections(document):
-            context, used = self._context(document.title, headings)
+            path = " > ".join(dict.fromkeys(filter(None, [title, *headings])))
+            lasting, used = self._shortened(path, room // 4)
+            context = " > ".join(filter(None, [name, lasting]))
             page = bisect_right(document.page_starts, start) or None
-            for piece in self._pieces(document.text, start, end, self._most_tokens - used):
+            for piece in self._pieces(document.text, start, end, room - used):
                 if span := trimmed(document.text, *piece):
-                    yield Chunk(*span, page, context)
+                    listing = is_listing(headings, document.text[slice(*span)])
+                    yield Chunk(*span, page, context, lasting, listing)
 
-    def _context(self, title: str, headings: list[str]) -> tuple[str, int]:
-        """The title and headings, cut to a quarter of a chunk, and the tokens that they take."""
-        context = " > ".join(dict.fromkeys(filter(None, [title, *headings])))[:2000]
-        spans = self._spans(context)[: self._most_tokens // 4] if context else []
-        return (context[: spans[-1][1]], len(spans) + 1) if spans else ("", 0)
+    def _shortened(self, text: str, most_tokens: int) -> tuple[str, int]:
+        """The start of the text, and the tokens that it takes on a line of its own."""
+        spans = self._spans(text[:2000])[:most_tokens] if text else []
+        return (text[: spans[-1][1]], len(spans) + 1) if spans else ("", 0)
 
     def _pieces(self, text: str, start: int, end: int, room: int) -> Iterator[tuple[int, int]]:
         if end - start <= room and text[start:end].isascii():  # a token has at least one byte
@@ -53,27 +66,47 @@ class Chunker:
             stop = end
             if end - start > BLOCK_CHARACTERS:
                 stop = start + BLOCK_CHARACTERS
-                stop = _best_break(text, stop - BLOCK_CHARACTERS // 2, stop, stop)
+                stop = _steadiest(text, _breaks(text, stop - BLOCK_CHARACTERS // 2, stop))
             starts = [start + first for first, _ in self._spans(text[start:stop])]
             token = 0
             while (left := len(starts) - token) > room:
-                # Pieces of about equal size, so that the last is not a scrap.
-                even = left // math.ceil(left / room)
-                least = max(even // 2, left - room if left < 1.8 * room else 0)
-                low, ideal, high = (starts[token + size] for size in (least, even, room))
-                cut = max(_best_break(text, low, ideal, high), start + 1)
+                if left < 1.8 * room:  # two even pieces, so that the last is not a scrap
+                    sizes = (max(left - room, left // 4), left // 2, min(room, left - left // 4))
+                    low, middle, high = (starts[token + size] for size in sizes)
+                    cut = min(_breaks(text, low, high), key=lambda place: abs(place - middle))
+                else:
+                    low, high = starts[token + room // 2], starts[token + room]
+                    cut = _steadiest(text, _breaks(text, low, high))
+                cut = max(cut, start + 1)
                 yield start, cut
                 start, token = cut, bisect_left(starts, cut)
             yield start, stop
             start = stop
 
 
-def _best_break(text: str, low: int, ideal: int, high: int) -> int:
+def _breaks(text: str, low: int, high: int) -> list[int]:
+    """The places of the best kind that there is between `low` and `high`."""
     for pattern in BREAKS:
         # One character more, since some tokenizers count a space as the start of the next word.
         if cuts := [min(match.end(), high) for match in pattern.finditer(text, low, high + 1)]:
-            return min(cuts, key=lambda cut: abs(cut - ideal))
-    return ideal
+            return cuts
+    return [high]
+
+
+def _steadiest(text: str, cuts: list[int]) -> int:
+    """Chosen by the words there, so that after an edit the cuts soon fall where they fell before."""
+    return min(reversed(cuts), key=lambda cut: zlib.crc32(text[max(cut - 40, 0) : cut].encode()))
+
+
+def _name_and_title(document: Document) -> tuple[str, str]:
+    """The title's two parts: what comes from the file's name, and what from its content."""
+    name, (first, _, rest) = _file_title(document.source), document.title.partition(" > ")
+    return (name, rest) if first == name else ("", document.title)
+
+
+@lru_cache(maxsize=1)
+def _file_title(source: str) -> str:
+    return title_from_name(Path(source))
 
 
 def _sections(document: Document) -> Iterator[tuple[int, int, list[str]]]:
@@ -83,7 +116,7 @@ def _sections(document: Document) -> Iterator[tuple[int, int, list[str]]]:
     edges = sorted({0, len(text), *pages, *headings})
     above: list[Heading] = []
     start = 0
-    for edge, end in zip(edges, edges[1:], strict=False):  # noqa: RUF007
+    for edge, end in pairwise(edges):
         if heading := headings.get(edge):
             above = [outer for outer in above if outer.level < heading.level] + [heading]
             is_bare = len(text[edge:end].strip("#=-* \t\n")) <= len(heading.text)

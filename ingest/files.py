@@ -8,7 +8,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from ingest.readers import Reading, ReadOptions, is_supported, read_file
+from ingest.isolation import IsolatedReader
+from ingest.readers import Reading, ReadOptions, is_supported
+from ingest.readers.content import MAX_FILE_BYTES
 from rag.errors import SourceError
 from rag.store.records import Source
 
@@ -22,30 +24,30 @@ class Visit:
     reading: Reading | None = None  # None if the file is unchanged or cannot be read
 
 
-def visit(name: str, known: Source | None, asked: dict[str, Any]) -> Visit:
+def visit(name: str, known: Source | None, asked: dict[str, Any], reader: IsolatedReader) -> Visit:
     """A file that cannot be read keeps whatever text it had, and is marked with the reason."""
     known = known or Source(name)
     # Options hold for a file until others are given, so a plain sync does not undo them.
     options = json.loads(known.options) | asked
-    source = replace(known, options=json.dumps(options, sort_keys=True), problem=None)
-    path = Path(name)
+    written, path, stamp = json.dumps(options, sort_keys=True), Path(name), ""
     try:
         status = path.stat()
         if not stat.S_ISREG(status.st_mode):
             raise SourceError("not an ordinary file")
-        stamp = f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} {source.options}"
-        if stamp == known.stamp and not known.problem:
+        if is_supported(path) and time.time_ns() - status.st_mtime_ns > SETTLED_NANOSECONDS:
+            stamp = f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} {written}"
+        if stamp and stamp == known.stamp:
             return Visit(known)
-        is_settled = time.time_ns() - status.st_mtime_ns > SETTLED_NANOSECONDS
-        digest = _digest(path, source.options) if is_supported(path) else ""
-        source = replace(source, stamp=stamp if is_settled else "", digest=digest)
-        if digest and digest == known.digest:
+        can_be_read = is_supported(path) and status.st_size <= MAX_FILE_BYTES
+        source = Source(name, True, stamp, _digest(path, written) if can_be_read else "", written)
+        if source.digest and source.digest == known.digest:
             return Visit(source)
         columns = tuple(options.get("text_columns", ()))
-        return Visit(source, read_file(path, ReadOptions(columns, options.get("date_order"))))
-    except (SourceError, OSError) as error:
-        reason = getattr(error, "strerror", None) or str(error)
-        return Visit(replace(known, problem=reason))
+        return Visit(source, reader.read(path, ReadOptions(columns, options.get("date_order"))))
+    except SourceError as error:  # it would fail the same way again, so the stamp stands
+        return Visit(replace(known, stamp=stamp, problem=str(error)))
+    except OSError as error:
+        return Visit(replace(known, stamp="", problem=error.strerror or str(error)))
 
 
 def _digest(path: Path, options: str) -> str:

@@ -3,6 +3,7 @@
 import os
 import time
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing
 from dataclasses import replace
 from functools import cached_property
 from typing import Any, Literal
@@ -11,6 +12,7 @@ from ingest import discovery, langchain_documents
 from ingest.chunking import Chunker
 from ingest.embedding import embed_pending
 from ingest.files import Visit, visit
+from ingest.isolation import IsolatedReader
 from ingest.report import Note, Report
 from rag.documents import Document, Skipped
 from rag.errors import RagError, SettingsError, SourceError
@@ -105,11 +107,12 @@ class _Run:
     def add_files(self, names: dict[str, None], options: dict[str, Any]) -> None:
         if not names:
             return
-        with track("Reading", len(names), "files") as job:
+        reader = IsolatedReader(self._library.settings.read_timeout)
+        with closing(reader), track("Reading", len(names), "files") as job:
 
             def visits() -> Iterator[Visit]:
                 for name in names:
-                    yield visit(name, self.known.get((name, True)), options)
+                    yield visit(name, self.known.get((name, True)), options, reader)
                     job.advance()
 
             for batch in _batches(visits()):

@@ -36,6 +36,8 @@ class Chunk:
     end: int
     page: int | None
     context: str  # the title and the headings above the span
+    lasting_context: str  # without the file's name, so that a renamed file keeps its vectors
+    is_listing: bool  # part of a reference list or a table of contents
 
 
 @dataclass(frozen=True)

@@ -38,6 +38,7 @@ class Settings(BaseSettings):
     embedding_base_url: str | None = Field(None, description="The hosted embedder's address")
     embedding_api_key: SecretStr | None = Field(None, description="The hosted embedder's key")
     chunk_tokens: int = Field(400, ge=32, le=8000, description="The most tokens in a chunk")
+    read_timeout: float = Field(120, gt=0, description="Seconds to read a file, and for each MB")
 
     sparse: Literal["bm25", "tfidf"] = Field("bm25", description="The sparse half of hybrid search")
     dense_weight: float = Field(0.7, ge=0, le=1, description="The dense half's share of the score")

@@ -15,5 +15,8 @@ def count(number: int, noun: str) -> str:
 def place(found: "Hit | Citation", full_path: bool = True) -> str:
     name = found.source if full_path else PurePath(found.source).name
     if found.page is not None:
-        return f"{name}, {'slide' if name.lower().endswith(('.pptx', '.odp')) else 'page'} {found.page}"
+        unit = "slide" if name.lower().endswith((".pptx", ".pptm", ".odp")) else "page"
+        return f"{name}, {unit} {found.page}"
+    if "sheet" in found.fields and "row" in found.fields:
+        return f"{name}, sheet {found.fields['sheet']}, row {found.fields['row']}"
     return name if found.document_id == found.source else f"{name}, record {found.document_id}"

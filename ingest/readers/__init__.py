@@ -8,7 +8,7 @@ from ingest.readers.content import format_suffix, load_bytes, unpacked_name
 from ingest.readers.reading import Reading, ReadOptions
 from rag.errors import SourceError
 
-__all__ = ["ReadOptions", "Reading", "is_supported", "read_content", "read_file"]
+__all__ = ["ReadOptions", "Reading", "has_own_parser", "is_supported", "read_content", "read_file"]
 
 _PROSE = ".txt .text .log .adoc .asciidoc .org .tex .bib .srt .vtt .ics .vcf .diff .patch"
 _SETTINGS = ".yaml .yml .toml .ini .cfg .conf .properties .xml .jsonc .json5 .tf .proto .graphql"
@@ -55,6 +55,11 @@ _TEXT_BY_NAME = re.compile(
 def is_supported(path: Path) -> bool:
     """Whether the file's name shows a format that `read_file` reads."""
     return _module_for(path) is not None
+
+
+def has_own_parser(path: Path) -> bool:
+    """Whether the file goes to a parsing library, which could crash or hang on it."""
+    return _module_for(path) not in (None, "text", "markdown", "delimited", "json_lines")
 
 
 def read_file(path: Path, options: ReadOptions = ReadOptions()) -> Reading:  # noqa: B008

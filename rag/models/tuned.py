@@ -1,12 +1,10 @@
 """The cache of tuned models. A model is exported once; using it afterwards needs no PyTorch."""
 
 import json
-import os
 import platform
 import re
 import shutil
 import subprocess
-import sys
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
@@ -16,6 +14,7 @@ import numpy as np
 from rag.errors import ModelError
 from rag.models import hub
 from rag.once import once
+from rag.processes import python_command, python_environment
 from rag.progress import track
 from rag.settings import Settings
 
@@ -142,8 +141,8 @@ def _export(name: str, role: Role, snapshot: hub.Snapshot, shelf: Path, precisio
     draft.mkdir()
     arguments = [role, str(snapshot.folder), snapshot.revision, str(draft), precision]
     child = subprocess.run(
-        [sys.executable, "-P", "-m", "rag.models.export", *arguments],
-        env=os.environ | {"HF_HUB_OFFLINE": "1", "PYTHONPATH": os.pathsep.join(sys.path)},
+        python_command("rag.models.export", *arguments),
+        env=python_environment(HF_HUB_OFFLINE="1"),
         stdin=subprocess.DEVNULL,
         capture_output=True,
         encoding="utf-8",

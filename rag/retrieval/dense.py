@@ -21,11 +21,14 @@ def dense_search(
 ) -> Scores:
     def everywhere(depth: int) -> Scores:
         found, reached = index.search(state, query, depth)
-        if reached == state.generation:
+        if reached == state.generation and len(found) == depth:
             return found
-        # The index is behind or busy, so the catalog supplies what it lacks.
-        if not found.keys().isdisjoint(removed_since(db, reached)):
-            found, reached = {}, 0
+        # The catalog supplies what the index lacks while it is behind, busy or damaged.
+        if len(found) < depth or not found.keys().isdisjoint(removed_since(db, reached)):
+            exact = _scan(records.vectors(db, state), query, depth)
+            if reached == state.generation and len(exact) > 2 * len(found):
+                index.marker.erase()
+            return exact
         newer = _scan(records.vectors(db, state, since=reached), query, depth)
         return best_of(found | newer, depth)
 

@@ -7,8 +7,9 @@ from rag.store.keywords import KeywordView
 from rag.text import terms
 
 DEPTH = 100  # how many chunks each half puts forward
-# Among few chunks, the nearest and the farthest can be all but equal. That must not count as 1 to 0.
+# Among few chunks, the nearest and farthest can be all but equal, which must not count as 1 to 0.
 SMALLEST_COSINE_SPREAD = 0.15
+LISTING_SHARE = 0.4
 RARE_CHUNKS = 3
 MOST_IDENTIFIERS = 8
 
@@ -30,6 +31,13 @@ def fuse(
             weight = 1 if chunk in pending else 1 - dense_weight
             fused[chunk] = fused.get(chunk, 0.0) + weight * (score - low) / (top - low)
     return best_of(fused)
+
+
+def lower_listings(scores: Scores, listings: set[int]) -> Scores:
+    """Reference lists and contents pages have every word of a subject, and say nothing of it."""
+    if listings.isdisjoint(scores):
+        return scores
+    return best_of({c: s * LISTING_SHARE if c in listings else s for c, s in scores.items()})
 
 
 def lift_identifiers(

@@ -3,8 +3,9 @@
 import math
 import sqlite3
 import threading
-from collections.abc import Callable, Hashable, Iterable
-from typing import Any, Literal, TypeVar, get_args
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from itertools import islice
+from typing import Any, Literal, NamedTuple, TypeVar, get_args
 
 import numpy as np
 
@@ -19,6 +20,7 @@ from rag.retrieval.tfidf import TfidfIndex
 from rag.settings import Settings
 from rag.store import records
 from rag.store.catalog import State, read_state
+from rag.store.keywords import DamagedIndexError
 from rag.store.storage import Storage
 from rag.text import terms
 from rag.text.folding import storable
@@ -33,19 +35,36 @@ KEPT_FILTERS = 16
 FOREIGN_DENSE_WEIGHT = 0.15  # when the embedder does not know the query's language
 
 
+class _Request(NamedTuple):
+    query: str
+    k: int
+    mode: Mode
+    where: Where | None
+    per_document: bool
+
+
 class Searcher:
     def __init__(
         self, storage: Storage, settings: Settings, embedder: Callable[[State], Embedder]
     ) -> None:
         self._storage, self._settings, self._embedder = storage, settings, embedder
         self._selections = _ForGeneration(KEPT_FILTERS)
+        self._listings = _ForGeneration(1)
         self._tfidf = _ForGeneration(1)
 
     def search(
         self, query: str, k: int, mode: Mode, where: Where | None, per_document: bool
     ) -> list[Hit]:
         _check(query, k, mode)
-        query = storable(query).strip()
+        request = _Request(storable(query).strip(), int(k), mode, where, per_document)
+        try:
+            return self._search(request)
+        except DamagedIndexError:
+            self._storage.keywords.distrust()
+            return self._search(request)
+
+    def _search(self, request: _Request) -> list[Hit]:
+        query, k, mode, where, per_document = request
         uses_vectors = mode in ("hybrid", "dense")
         self._storage.repair(self._storage.catalog.state(), uses_vectors)
         with self._storage.catalog.reading() as db:
@@ -57,12 +76,15 @@ class Searcher:
             if not query or not state.embedding_model:
                 return []
             vector = self._embedder(state).embed_query(query) if uses_vectors else None
-            depth = max(k, fusion.DEPTH) if mode == "hybrid" else k
+            depth = max(k, fusion.DEPTH) if mode in ("hybrid", "bm25") else k
             while True:
                 scores = self._rank(db, state, query, vector, mode, depth, selection)
-                best = _best_of_each_document(db, scores) if per_document else scores
-                if len(best) >= k or len(scores) < depth:
-                    return records.hits(db, dict(list(best.items())[:k]))
+                if mode in ("hybrid", "bm25"):
+                    listings = self._listings.get(state, "", lambda: records.listing_chunks(db))
+                    scores = fusion.lower_listings(scores, listings)
+                hits = list(islice(_distinct_hits(db, scores, k, per_document), k))
+                if len(hits) == k or len(scores) < depth:
+                    return hits
                 depth *= 4
 
     def rarity(self, words: Iterable[str]) -> dict[str, float]:
@@ -133,12 +155,20 @@ def _check(query: str, k: int, mode: str) -> None:
         raise SettingsError(f"k is the number of hits, from 1 to 1,000,000, not {k!r}.")
 
 
-def _best_of_each_document(db: sqlite3.Connection, scores: Scores) -> Scores:
-    documents = records.chunk_documents(db, list(scores))
-    first: dict[int, int] = {}
-    for chunk in filter(documents.__contains__, scores):
-        first.setdefault(documents[chunk], chunk)
-    return {chunk: scores[chunk] for chunk in first.values()}
+def _distinct_hits(
+    db: sqlite3.Connection, scores: Scores, step: int, per_document: bool
+) -> Iterator[Hit]:
+    """Best first, without what a copy of the same file has given already."""
+    ranked, documents = list(scores.items()), set()
+    first_sources: dict[tuple[str, str], str] = {}
+    for start in range(0, len(ranked), step):
+        for hit in records.hits(db, dict(ranked[start : start + step])):
+            # Two records with equal text are not copies, unless all else about them is equal too.
+            record = "" if hit.document_id == hit.source else f"{hit.document_id} {hit.fields}"
+            is_copy = first_sources.setdefault((record, hit.text), hit.source) != hit.source
+            if not is_copy and not (per_document and (hit.source, hit.document_id) in documents):
+                documents.add((hit.source, hit.document_id))
+                yield hit
 
 
 class _ForGeneration:

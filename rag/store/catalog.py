@@ -36,11 +36,6 @@ class State:
     def vector_model(self) -> str:
         return f"{self.embedding_model}@{self.embedding_revision}"
 
-    def usable(self, epoch: str, generation: int) -> int:
-        """An index's generation if it can catch up from there, else 0."""
-        can_catch_up = epoch == self.epoch and self.forgotten <= generation <= self.generation
-        return generation if can_catch_up else 0
-
 
 def read_state(db: sqlite3.Connection) -> State:
     return State(**dict(db.execute("SELECT key, value FROM meta")))
@@ -129,6 +124,11 @@ class Catalog:
     def state(self) -> State:
         with self.reading() as db:
             return read_state(db)
+
+    def empty_log(self) -> None:
+        """The write-ahead log keeps old pages, and so removed text, until it is emptied."""
+        with self._explaining(), closing(self._connect()) as db:
+            db.executescript("PRAGMA busy_timeout = 10000; PRAGMA wal_checkpoint(TRUNCATE)")
 
     def close(self) -> None:
         self._closed = True

@@ -115,10 +115,11 @@ class Changes:
     def _add_chunks(self, row: int | None, document: Document, chunker: Chunker) -> None:
         for chunk in chunker(document):
             text = document.text[chunk.start : chunk.end]
-            digest = _digest(embedded_text(chunk.context, text))
+            digest = _digest(embedded_text(chunk.lasting_context, text))
+            place = (chunk.start, chunk.end, chunk.page, chunk.context)
             self._db.execute(
-                "INSERT INTO chunks VALUES (NULL, ?, ?, NULL, ?, ?, ?, ?, ?, ?)",
-                (row, self.generation, digest, *vars(chunk).values(), text),
+                "INSERT INTO chunks VALUES (NULL, ?, ?, NULL, ?, ?, ?, ?, ?, ?, ?)",
+                (row, self.generation, digest, *place, text, chunk.is_listing),
             )
 
     def use_embedder(self, name: str, revision: str) -> None:
@@ -165,7 +166,7 @@ class Changes:
         if self._db.execute(f"SELECT 1 FROM chunks WHERE {known}", (model,)).fetchone():
             self._change(f"UPDATE chunks SET embedded = ? WHERE {known}", self.generation, model)
 
-    def forget_removals(self, generation: int) -> None:
+    def forget_removals(self, generation: int) -> bool:
         """Drop what is left of the chunks removed up to `generation`, which every index has."""
         self._db.execute(
             """DELETE FROM vectors
@@ -174,5 +175,6 @@ class Changes:
             (generation,),
         )
         forget = "DELETE FROM removed_chunks WHERE generation <= ?"
-        if self._db.execute(forget, (generation,)).rowcount:
+        if count := self._db.execute(forget, (generation,)).rowcount:
             write_state(self._db, forgotten=generation)
+        return count > 0

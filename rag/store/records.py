@@ -74,9 +74,8 @@ def hits(db: sqlite3.Connection, scores: dict[int, float]) -> list[Hit]:
     return [found[chunk] for chunk in scores if chunk in found]
 
 
-def chunk_documents(db: sqlite3.Connection, chunks: Sequence[int]) -> dict[int, int]:
-    query = f"SELECT id, document FROM chunks WHERE id IN {EACH}"
-    return dict(db.execute(query, (each(chunks),)))
+def listing_chunks(db: sqlite3.Connection) -> set[int]:
+    return {chunk for (chunk,) in db.execute("SELECT id FROM chunks WHERE is_listing")}
 
 
 def pending_chunks(db: sqlite3.Connection, among: Sequence[int]) -> set[int]:

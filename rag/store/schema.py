@@ -45,13 +45,15 @@ CREATE TABLE chunks (
     document INTEGER NOT NULL REFERENCES documents ON DELETE CASCADE,
     added INTEGER NOT NULL,      -- the generation that added it
     embedded INTEGER,            -- the generation that gave it a vector
-    digest BLOB NOT NULL,        -- of what is embedded
+    digest BLOB NOT NULL,        -- of what is embedded, less the file's name
     start INTEGER NOT NULL,
     end INTEGER NOT NULL,
     page INTEGER,
     context TEXT NOT NULL,
-    text TEXT NOT NULL
+    text TEXT NOT NULL,
+    is_listing INTEGER NOT NULL
 );
+CREATE INDEX listing_chunks ON chunks (id) WHERE is_listing;
 CREATE INDEX chunks_by_document ON chunks (document);
 CREATE INDEX chunks_by_added ON chunks (added);
 CREATE INDEX chunks_by_embedded ON chunks (embedded);

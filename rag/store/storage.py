@@ -11,6 +11,7 @@ from rag.progress import track
 from rag.store.catalog import Catalog, State, read_state
 from rag.store.changes import Changes
 from rag.store.keywords import KeywordIndex
+from rag.store.marker import Position
 from rag.store.vectors import VectorIndex
 
 
@@ -46,19 +47,21 @@ class Storage:
             with self.catalog.reading() as db:
                 self.keywords.catch_up(db, read_state(db))
 
-    def update_indexes(self) -> State:
+    def update_indexes(self, purge: bool = False) -> State:
         with self._locked(), self.catalog.reading() as db:
             state = read_state(db)
-            self.keywords.catch_up(db, state)
+            self.keywords.catch_up(db, state, purge)
             self.vectors.catch_up(db, state)
         return state
 
     def finish(self) -> None:
-        """Update the indexes, and drop the vectors that no chunk uses any longer."""
+        """Update the indexes, and wipe what is left of removed text from every file."""
         with self._locked():
-            state = self.update_indexes()
+            state = self.update_indexes(purge=True)
             with self.catalog.writing() as db:
-                Changes(db).forget_removals(state.generation)
+                had_removals = Changes(db).forget_removals(state.generation)
+            if had_removals:
+                self.catalog.empty_log()
 
     def repair(self, state: State, with_vectors: bool) -> None:
         """Rebuild an index that is missing or that a stopped writer left behind.
@@ -66,8 +69,8 @@ class Storage:
         While another writer is at work this is left to it, so a search never waits for one.
         """
         view = self.keywords.view(state)
-        behind = not view or view.generation != state.generation
-        lost = with_vectors and not self.vectors.is_usable(state)
+        behind = not view or view.position != Position.of(state)
+        lost = with_vectors and not self.vectors.generation(state)
         if state.generation and (behind or lost):
             with suppress(OSError), self._write_lock.acquire(timeout=0):
                 self.update_indexes()

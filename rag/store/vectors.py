@@ -8,7 +8,6 @@ that someone else has written.
 import shutil
 import sqlite3
 import threading
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -19,11 +18,12 @@ from rag.errors import LibraryError
 from rag.progress import log
 from rag.store import records
 from rag.store.catalog import State, removed_since
+from rag.store.marker import Marker, Position
 
 FOLDER = "index-chroma"
 COLLECTION = "chunks"
-Marker = tuple[str, int]  # the catalog's epoch and generation
-NOTHING: Marker = ("", 0)
+INDEX_VERSION = 1
+NOTHING = Position()
 
 
 class VectorIndex:
@@ -34,6 +34,7 @@ class VectorIndex:
 
     def __init__(self, library_folder: Path) -> None:
         self._folder = library_folder / FOLDER
+        self.marker = Marker(self._folder, INDEX_VERSION)
         self._file_lock = FileLock(library_folder / "chroma.lock")
         self._lock = threading.Lock()
         self._users = 0
@@ -55,39 +56,25 @@ class VectorIndex:
                 self._close()
                 del self._shared[self._folder.parent]
 
-    def _marker(self) -> Marker:
-        try:
-            epoch, generation = (self._folder / "generation").read_text("ascii").split()
-            return epoch, int(generation)
-        except (OSError, ValueError):
-            return NOTHING
-
-    def _mark(self, marker: Marker) -> None:
-        (self._folder / "generation").write_text(f"{marker[0]} {marker[1]}", "ascii")
-        self._opened_at = marker
-
     def generation(self, state: State) -> int:
-        return state.usable(*self._marker())
+        return self.marker.read().usable(state)
 
-    def is_usable(self, state: State) -> bool:
-        return self._opened_at == (state.epoch, state.generation) or self.generation(state) > 0
-
-    def _open(self, marker: Marker) -> None:
+    def _open(self, position: Position) -> None:
         import chromadb
 
-        if self._collection is not None and self._opened_at == marker:
+        if self._collection is not None and self._opened_at == position:
             return
         self._close()
         # Chroma would otherwise take its settings, a server's address among them, from `.env`.
         settings = chromadb.Settings(_env_file=None, anonymized_telemetry=False)  # type: ignore[call-arg]
         self._client = chromadb.PersistentClient(self._folder, settings)
-        if marker == NOTHING:
+        if position == NOTHING:
             self._collection = self._client.create_collection(
                 COLLECTION, configuration={"hnsw": {"space": "ip"}}, embedding_function=None
             )
         else:
             self._collection = self._client.get_collection(COLLECTION, embedding_function=None)
-        self._opened_at = marker
+        self._opened_at = position
 
     def _close(self) -> None:
         if self._client is not None:
@@ -102,28 +89,23 @@ class VectorIndex:
         if not self._lock.acquire(timeout=0.05):
             return {}, 0
         try:
-            if self._opened_at == (state.epoch, state.generation):
+            if self._opened_at == Position.of(state):
                 return self._nearest(query, limit), state.generation
             with self._file_lock.acquire(timeout=0.05):
                 if not (reached := self.generation(state)):
                     return {}, 0
-                self._open((state.epoch, reached))
+                self._open(Position(state.epoch, reached))
                 return self._nearest(query, limit), reached
         except Timeout:
             return {}, 0
         except Exception as error:  # Chroma reports damage with many types
             log.debug("Chroma failed, so the catalog's vectors are scanned: %s", error)
-            if self._opened_at in (NOTHING, self._marker()):
-                self._distrust()
+            if self._opened_at in (NOTHING, self.marker.read()):
+                self.marker.erase()
             self._close()
             return {}, 0
         finally:
             self._lock.release()
-
-    def _distrust(self) -> None:
-        """Have the next writer rebuild the index."""
-        with suppress(OSError):
-            (self._folder / "generation").unlink()
 
     def _nearest(self, query: np.ndarray, limit: int) -> dict[int, float]:
         found = self._collection.query(query[None], n_results=limit, include=["distances"])
@@ -135,10 +117,11 @@ class VectorIndex:
         with self._lock, self._file_lock:
             reached = self.generation(state)
             if reached == state.generation:
-                return None
+                return
             for start in dict.fromkeys([reached, 0]):  # if an update fails, rebuild
                 try:
-                    return self._update(db, state, start)
+                    self._update(db, state, start)
+                    return
                 except Exception as error:
                     self._close()
                     if not start:
@@ -149,12 +132,13 @@ class VectorIndex:
         if not reached:
             self._close()
             shutil.rmtree(self._folder, ignore_errors=True)
-        self._open((state.epoch, reached) if reached else NOTHING)
-        # A write that is cut short can damage Chroma, so the index counts for nothing until the end.
-        self._distrust()
+        self._open(Position(state.epoch, reached) if reached else NOTHING)
+        # A write that is cut short can damage Chroma, so until the end it counts as missing.
+        self.marker.erase()
         removed = [str(chunk) for chunk in removed_since(db, reached)] if reached else []
         for start in range(0, len(removed), records.VECTOR_BATCH):
             self._collection.delete(removed[start : start + records.VECTOR_BATCH])
         for chunks, vectors in records.vectors(db, state, since=reached):
             self._collection.add([str(chunk) for chunk in chunks], vectors)
-        self._mark((state.epoch, state.generation))
+        self._opened_at = Position.of(state)
+        self.marker.write(self._opened_at)
