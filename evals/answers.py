@@ -13,10 +13,11 @@ import regex
 
 from evals import question_sets, stock, workspace
 from evals.question_sets import Question, QuestionSet, Split
+from evals.support import score_support_check, whole_quote
 from ingest import ingest
 from rag.answering.answer import Answer, Citation
 from rag.answering.conversation import MARKER
-from rag.answering.passages import whole_quotes
+from rag.answering.facts import ungrouped
 from rag.answering.support import SupportCheck
 from rag.chain import Chain, build_chain
 from rag.documents import Document, Hit
@@ -72,6 +73,7 @@ def evaluate_answers(
         texts = {(d.source, d.document_id): d.text for d in library.documents()}
         outcomes = _ask_all("Concord", asked, partial(_ask_concord, chain, texts))
         systems = {"concord": _summarise(outcomes) | _left_out(library, llm, data, asked)}
+        systems["concord"] |= score_support_check(library, asked)
         if chain.model is not None and stock_questions:
             few = question_sets.sample(data, split, min(stock_questions, questions))
             systems["concord, same questions"] = _summarise(
@@ -152,7 +154,7 @@ def _stock_asker(chain: Chain) -> Callable[[Question], Outcome]:
         answer = Answer(text, declined=bool(_REFUSAL.search(fold(text))), citations=cited)
         outcome = Outcome(question, answer, first, seconds)
         if not answer.declined:
-            shown = whole_quotes(chunk.page_content for chunk in chunks)
+            shown = [whole_quote(chunk.page_content) for chunk in chunks]
             said = (text[slice(*span)] for span in sentence_spans(text))
             supported = all(check.support(sentence, shown, question.text) for sentence in said)
             outcome.measures["had_unsupported_sentence"] = not supported
@@ -177,7 +179,7 @@ def contains(text: str, gold: str) -> bool:
 
     def words(passage: str) -> str:
         apart = regex.sub(f"[{terms.UNSPACED}]", r" \g<0> ", fold(passage))
-        found = re.findall(r"\w+", re.sub(r"(?<=\d),(?=\d{3})", "", apart))
+        found = re.findall(r"\w+", ungrouped(apart))
         return f" {' '.join(word for word in found if word not in ('a', 'an', 'the'))} "
 
     return words(gold) != "  " and words(gold) in words(text)

@@ -5,11 +5,12 @@ Usage: python -m evals.calibration QUESTION_SET... > rag/answering/decline_weigh
 
 import json
 import sys
-from collections import Counter, defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
+from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
 from evals import question_sets, workspace
@@ -18,8 +19,24 @@ from rag.answering.declining import signals
 from rag.chain import build_chain
 
 QUESTIONS, LEFT_OUT_QUESTIONS = 300, 100
-# How much more a refused answer costs than a quote that does not answer, for each model.
-SILENCE_COST = {"fact": 1.0, "open": 1.0, "relevance": 1.0, "keywords": 1.0}
+ROUNDS = 30
+# The share of errors that each kind of question is allowed: (answerable, unanswerable).
+# The fit raises the weight of whichever is over, so no one style of question decides.
+# A kind with 0 is left out.
+ERROR_BUDGETS = {
+    "squad": (0.10, 0.28),
+    "left out": (0.0, 0.04),
+    "clapnq": (0.13, 0.20),
+    "hotpotqa": (0.10, 0.0),
+    "files": (0.15, 0.0),
+    "mtrag": (0.40, 0.40),
+}
+# Without the reader there is no telling a near miss from an answer, so that is not asked for.
+READERLESS_BUDGETS = ERROR_BUDGETS | {
+    "squad": (0.05, 0.0),
+    "left out": (0.0, 0.2),
+    "clapnq": (0.08, 0.5),
+}
 
 
 class Example(NamedTuple):
@@ -33,14 +50,14 @@ def examples(path: Path) -> Iterator[Example]:
     data = question_sets.load(path)
     asked = question_sets.sample(data, "dev", QUESTIONS)
     requests = [
-        ({"question": q.text, "history": q.history}, q.answerable, path.name) for q in asked
+        ({"question": q.text, "history": q.history}, q.answerable, data.format) for q in asked
     ]
     if not isinstance(data.corpus, Path):
         requests += [
             (
                 {"question": q.text, "where": {"title": {"$ne": q.group}}},
                 False,
-                f"{path.name}, left out",
+                "left out",
             )
             for q in asked[:LEFT_OUT_QUESTIONS]
             if q.group
@@ -55,27 +72,33 @@ def examples(path: Path) -> Iterator[Example]:
                 yield from (Example(*pair, is_answerable, origin) for pair in judged.items())
 
 
+def _fit_one(group: list[Example], budgets: dict[str, tuple[float, float]]) -> dict[str, float]:
+    group = [e for e in group if budgets[e.origin][not e.is_answerable]]
+    inputs = np.array([list(example.inputs.values()) for example in group])
+    truth = np.array([example.is_answerable for example in group])
+    kinds = [(example.origin, example.is_answerable) for example in group]
+    members = {kind: np.array([other == kind for other in kinds]) for kind in sorted(set(kinds))}
+    allowed = {(origin, label): budgets[origin][not label] for origin, label in members}
+    weights = {kind: 1 / budget for kind, budget in allowed.items()}
+    for _ in range(ROUNDS):
+        shares = np.sum([rows * weights[k] / max(rows.sum(), 60) for k, rows in members.items()], 0)
+        model = LogisticRegression(fit_intercept=False, max_iter=2000)
+        logits = model.fit(inputs, truth, shares / shares.mean()).decision_function(inputs)
+        errors = expit(-6 * np.where(truth, logits, -logits))  # a smooth count of mistakes
+        for kind, rows in members.items():
+            if rows.sum() >= 15:
+                weights[kind] *= np.clip(errors[rows].mean() / allowed[kind], 0.5, 2) ** 0.1
+    return dict(zip(group[0].inputs, model.coef_[0].round(3).tolist(), strict=True))
+
+
 def fit(found: list[Example]) -> dict[str, dict[str, float]]:
-    by_model = defaultdict(list)
-    for example in found:
-        by_model[example.model].append(example)
-    weights = {}
-    for model, group in by_model.items():
-        # A small set counts for more than its size, so that no one style of question decides.
-        sizes = Counter((example.origin, example.is_answerable) for example in group)
-        shares = [sizes[e.origin, e.is_answerable] ** -0.5 for e in group]
-        totals = {
-            label: sum(s for s, e in zip(shares, group, strict=True) if e.is_answerable == label)
-            for label in (True, False)
-        }
-        scale = {True: SILENCE_COST[model] / totals[True], False: 1 / totals[False]}
-        fitted = LogisticRegression(fit_intercept=False, max_iter=2000).fit(
-            [list(example.inputs.values()) for example in group],
-            [example.is_answerable for example in group],
-            [len(group) * s * scale[e.is_answerable] for s, e in zip(shares, group, strict=True)],
+    return {
+        model: _fit_one(
+            [example for example in found if example.model == model],
+            ERROR_BUDGETS if model == "reader" else READERLESS_BUDGETS,
         )
-        weights[model] = dict(zip(group[0].inputs, fitted.coef_[0].round(3).tolist(), strict=True))
-    return weights
+        for model in sorted({example.model for example in found})
+    }
 
 
 if __name__ == "__main__":

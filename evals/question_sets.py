@@ -23,12 +23,14 @@ class Question:
     answers: list[str] = field(default_factory=list)  # a right answer contains one of these
     gold: list[str] = field(default_factory=list)  # the ids or file names of the documents needed
     page: int | None = None
+    written: str = ""  # an answer in full sentences, which the gold documents support
     history: list[dict[str, str]] = field(default_factory=list)
     group: str = ""  # questions of one group, such as an article, stay in one split
 
 
 @dataclass(frozen=True)
 class QuestionSet:
+    format: str
     corpus: list[Document] | Path
     questions: list[Question]
 
@@ -60,18 +62,21 @@ def _squad(records: list[Any], path: Path) -> QuestionSet:
                         asked["id"], asked["question"], bool(answers), answers, gold, group=title
                     )
                 )
-    return QuestionSet(corpus, questions)
+    return QuestionSet("squad", corpus, questions)
 
 
 def _clapnq(records: list[Any], path: Path) -> QuestionSet:
     corpus, questions = [], []
     for record in records:
         corpus += (passages := [_passage(p["title"], p["text"]) for p in record["passages"]])
+        written = record["answers"][0]["answer"] if record["answers"] else ""
         gold = [str(passage.id) for passage in passages if record["answerable"]]
         questions.append(
-            Question(record["id"], record["question"], record["answerable"], gold=gold)
+            Question(
+                record["id"], record["question"], record["answerable"], gold=gold, written=written
+            )
         )
-    return QuestionSet(corpus, questions)
+    return QuestionSet("clapnq", corpus, questions)
 
 
 def _hotpotqa(records: list[Any], path: Path) -> QuestionSet:
@@ -84,7 +89,7 @@ def _hotpotqa(records: list[Any], path: Path) -> QuestionSet:
         )
         for r in records
     ]
-    return QuestionSet(corpus, questions)
+    return QuestionSet("hotpotqa", corpus, questions)
 
 
 def _mtrag(records: list[Any], path: Path) -> QuestionSet:
@@ -107,7 +112,7 @@ def _mtrag(records: list[Any], path: Path) -> QuestionSet:
         if "UNDERSPECIFIED" not in record["answerability"]
     ]
     return QuestionSet(
-        [_passage(p["title"] or "", p["text"], p["_id"]) for p in passages], questions
+        "mtrag", [_passage(p["title"] or "", p["text"], p["_id"]) for p in passages], questions
     )
 
 
@@ -126,7 +131,7 @@ def _files(records: list[Any], path: Path) -> QuestionSet:
         for record in records
         if "question" in record
     ]
-    return QuestionSet(path.with_name("files"), questions)
+    return QuestionSet("files", path.with_name("files"), questions)
 
 
 # By a key that only the format's first record has.

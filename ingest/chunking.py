@@ -94,7 +94,7 @@ def _breaks(text: str, low: int, high: int) -> list[int]:
 
 
 def _steadiest(text: str, cuts: list[int]) -> int:
-    """Chosen by the words there, so that after an edit the cuts soon fall where they fell before."""
+    """Chosen by the words there, so that after an edit the cuts soon fall as they did before."""
     return min(reversed(cuts), key=lambda cut: zlib.crc32(text[max(cut - 40, 0) : cut].encode()))
 
 

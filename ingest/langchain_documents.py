@@ -38,7 +38,7 @@ def _flatten(inputs: Iterable[Any]) -> Iterator[Any]:
             yield from _flatten(item)
         else:
             raise SourceError(
-                f"Cannot ingest a {type(item).__name__}. Give paths, LangChain Documents or loaders."
+                f"Cannot ingest a {type(item).__name__}. Give paths, Documents or loaders."
             )
 
 

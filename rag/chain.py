@@ -173,6 +173,7 @@ class Chain(Runnable[Question, Answer]):
             return
         if isinstance(model, LocalChatModel):
             brief = briefing.brief_local(model, evidence, quotes, self._system_prompt)
+            model = model.favouring(" ".join(quote.text for quote in brief.shown))
         else:
             brief = briefing.brief_hosted(
                 settings, request.question, evidence, quotes, request.history, self._system_prompt

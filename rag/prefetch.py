@@ -28,10 +28,9 @@ def download_models(settings: Settings) -> list[ReadyModel]:
         ("embedder", embedder, "embedder"),
         ("reranker", settings.reranker_model, "classifier"),
         ("reader", settings.reader_model, "reader"),
+        ("support check", settings.entailment_model, "classifier"),
     ]
     chat = None if hosted.is_hosted(settings.llm) else chat_model(None, settings)
-    if settings.support_check and (chat or hosted.is_hosted(settings.llm)):
-        wanted.append(("support check", settings.entailment_model, "classifier"))
     if isinstance(chat, LocalChatModel):
         wanted.append(("chat", chat.model, "chat"))
     ready = []

@@ -74,7 +74,7 @@ def write_handbook(folder):
         "wines.csv": WINES,
         "observatory.txt": "The Skyhook telescope was built by Brightwater Optics in 2011.",
         "supplier.txt": "Brightwater Optics is a maker of lenses. Its head office is in Tromsø.",
-        "lieferung.txt": "Die Lieferung dauert drei Werktage. Der Versand ist ab 50 Euro kostenlos.",
+        "lieferung.txt": "Die Lieferung dauert drei Werktage. Der Versand ist kostenlos.",
         "museum.txt": "博物馆每天上午九点开门。门票价格是六十元。",
     }
     for name, text in files.items():

@@ -26,6 +26,10 @@ _POINTS_BACK = re.compile(
     r"\b(this|these|those|there|else|others?|also|more|same|too)\b|^(and|but|so)\b"
 )
 _ELLIPSIS = re.compile(r"(?:and )?(?:what|how) about (.+?)\W*|and (.+?)\W*", re.IGNORECASE)
+_CORRECTION = re.compile(
+    r"(?:(?:no|sorry|oh)\W+)*I(?: meant?|(?:'m| am| was) (?:referring to|asking|talking about))\W+(.+)",
+    re.IGNORECASE,
+)
 _FILLER = terms.STOP_WORDS | {"tell", "explain", "describe", "much", "many", "long", "please"}
 
 
@@ -67,17 +71,19 @@ def resolve(question: str, history: list[BaseMessage]) -> Turn:
         return Turn(asked)
     resolved = _stand_alone(asked, previous, reply)
     if resolved != asked:
-        leaning = 0.5
+        leaning = 0.6
     elif names(asked, at_sentence_start=False):
-        leaning = 0.15
+        leaning = 0.25
     else:
-        leaning = 0.5 if _POINTS_BACK.search(asked.lower()) or len(terms.words(asked)) < 3 else 0.3
+        leaning = 0.6 if _POINTS_BACK.search(asked.lower()) or len(terms.words(asked)) < 3 else 0.4
     return Turn(resolved, f"{previous[:ECHO_CHARACTERS]} {reply[:ECHO_CHARACTERS]}", leaning)
 
 
 def _stand_alone(question: str, previous: str, reply: str) -> str:
     if not previous:
         return question
+    if correction := _CORRECTION.match(question):
+        return f"{previous.rstrip('?.')} ({correction[1].rstrip('?. ')})?"
     subject, own = _subject(previous), names(question, at_sentence_start=False)
     ellipsis = _ELLIPSIS.fullmatch(question)
     rest = (ellipsis[1] or ellipsis[2]) if ellipsis else ""

@@ -1,6 +1,6 @@
 """Whether the evidence answers the question: a logistic model over what the other models saw.
 
-`python -m evals.calibration` fits the weights.
+`evals.calibration` fits the weights.
 """
 
 import json
@@ -9,32 +9,38 @@ from functools import cache
 from importlib.resources import files
 
 from rag.answering.evidence import Evidence
+from rag.answering.questions import names_a_topic
+from rag.text import terms
 
+TOPIC_TERMS = 3
 WEIGHTS_FILE = "decline_weights.json"
 
 
 def signals(evidence: Evidence, trusts_reader: bool = True) -> tuple[str, dict[str, float]]:
     """The name of the model that judges this evidence, and that model's inputs."""
-    best, sentence = evidence.passages[0], evidence.sentences[0]
-    quoted = [sentence, *evidence.links]
-    inputs = {
-        "bias": 1.0,
-        "passage_coverage": evidence.coverage(best.words.union(*(s.words for s in quoted))),
+    best, sentence, passage = evidence.passages[0], evidence.sentences[0], evidence.answering
+    is_topic = len(evidence.rarity) <= TOPIC_TERMS and names_a_topic(evidence.question)
+    # A sentence that has all of a short topic is about it, whatever question the models expect.
+    if evidence.kind == "foreign" or (is_topic and evidence.rarity.keys() <= set(sentence.words)):
+        folded = terms.spaced(best.prefix + best.body)
+        return "keywords", {
+            "bias": 1.0,
+            # By their starts, which allows for endings and compounds in any language.
+            "coverage": evidence.coverage(word for word in evidence.rarity if word[:5] in folded),
+            "sentence_coverage": evidence.coverage(sentence.words),
+        }
+    relevance = max((passage or best).relevance, evidence.joined_relevance)
+    inputs = {"bias": 1.0, "relevance": relevance}
+    if not trusts_reader or not passage or not passage.span or sentence.is_row:
+        return "relevance", inputs | {"sentence_relevance": sentence.relevance}
+    margin = min(max(passage.span.margin, evidence.joined_margin, -15), 12)
+    return "reader", inputs | {
+        "text_relevance": max(evidence.text_relevance, evidence.joined_relevance),
+        "retrieval": min(best.retrieval, 1),
+        "margin": margin,
+        "is_open": float(evidence.kind != "fact"),
         "sentence_coverage": evidence.coverage(sentence.words),
     }
-    if evidence.kind == "foreign":
-        return "keywords", inputs
-    inputs |= {
-        "relevance": best.relevance,
-        "irrelevance": min(best.relevance, 0),
-        "sentence_relevance": sentence.relevance,
-    }
-    passage = evidence.answering
-    if not trusts_reader or not passage or not passage.span or sentence.is_row:
-        return "relevance", inputs
-    margin = max(min(passage.span.margin, 12), -15)
-    inputs |= {"margin": margin, "doubt": min(margin, 0), "is_linked": float(bool(evidence.links))}
-    return ("fact" if evidence.kind == "fact" else "open"), inputs
 
 
 @cache

@@ -9,22 +9,24 @@ from rank_bm25 import BM25Plus
 
 from rag.answering.conversation import Turn
 from rag.answering.passages import Passage, Sentence
-from rag.answering.questions import Kind, kind_of
+from rag.answering.questions import Kind, kind_of, subject_of, with_capitals
 from rag.answering.untrusted import is_instruction
 from rag.documents import Hit
 from rag.library import Library
 from rag.models.pairs import Reader, Reranker
 from rag.text import terms
-from rag.text.language import is_english
+from rag.text.language import FOREIGN_WORDS, is_english
 
 Retrieve = Callable[[str], list[Hit]]
 
-CANDIDATES = 12  # passages that the reranker sees
+CANDIDATES = 20  # passages that the reranker sees
 SEARCHED_PASSAGES = 5  # whose sentences are ranked
 RERANKED_SENTENCES = 10
 READ_PASSAGES = 2
 RETRIEVAL_LOGITS = 4.0  # what the whole range of retrieval scores is worth beside the reranker's
 CONTENDER_LOGITS = 3.0  # a passage this near the best one is read too
+# Rare in documents and common in questions, so that they would pass for the subject.
+_ASKING_WORDS = set(terms.words(" ".join([*FOREIGN_WORDS, "什么 哪些 哪个 哪里 多少 谁 吗 如何"])))
 
 
 @dataclass
@@ -35,6 +37,10 @@ class Evidence:
     passages: list[Passage]  # best first
     sentences: list[Sentence] = field(default_factory=list)  # best first
     links: list[Sentence] = field(default_factory=list)  # from a second document, if one is needed
+    text_relevance: float = 0.0  # of the best passage without its title, which matches too easily
+    # The reranker's and the reader's view of the linked sentences, read as one text.
+    joined_relevance: float = -20.0
+    joined_margin: float = -20.0
 
     def coverage(self, words: Iterable[str]) -> float:
         """The share of the question's terms among `words`, the rare ones counting most."""
@@ -73,12 +79,14 @@ class EvidenceFinder:
 
     def find(self, turn: Turn, retrieve: Retrieve) -> Evidence:
         question = turn.question
-        rarity = self._library.searcher.rarity(set(terms.words(question)))
-        evidence = Evidence(question, kind_of(question), rarity, _candidates(turn, retrieve))
-        if evidence.passages and not is_english(evidence.passages[0].hit.text):
-            # A few keywords show no language, but the passage that they all match does.
-            shares_words = evidence.coverage(evidence.passages[0].words) > 0.7
-            evidence = replace(evidence, kind="foreign") if shares_words else evidence
+        passages, kind = _candidates(turn, retrieve), kind_of(question)
+        # A question of a few keywords is in the language of what it finds.
+        if passages and not is_english(question, when_unsure=is_english(passages[0].hit.text)):
+            kind = "foreign"
+        words = set(terms.words(subject_of(question))) - (
+            _ASKING_WORDS if kind == "foreign" else set()
+        )
+        evidence = Evidence(question, kind, self._library.searcher.rarity(words), passages)
         if evidence.kind != "foreign" and evidence.passages:
             self.rerank(question, evidence.passages)
             retrieved = evidence.passages[:2]
@@ -127,11 +135,12 @@ class EvidenceFinder:
             for rank, passage in enumerate(evidence.passages[: 2 * READ_PASSAGES])
             if rank < READ_PASSAGES or standing(passage) > best - CONTENDER_LOGITS
         ]
+        question = with_capitals(evidence.question, " ".join(p.prefix + p.body for p in passages))
         texts = [(passage.prefix, _blank_out_instructions(passage)) for passage in passages]
-        for passage, span in zip(
-            passages, self.reader.spans(evidence.question, texts), strict=True
-        ):
+        for passage, span in zip(passages, self.reader.spans(question, texts), strict=True):
             passage.span = span if passage.sentences_in(span) else None
+        answering = evidence.answering or evidence.passages[0]
+        [evidence.text_relevance] = self.reranker.relevance(evidence.question, [answering.body])
 
 
 def _blank_out_instructions(passage: Passage) -> str:
@@ -148,13 +157,15 @@ def _candidates(turn: Turn, retrieve: Retrieve) -> list[Passage]:
     if turn.leaning:
         searches[f"{turn.question} {turn.echo}"] = turn.leaning
     passages: dict[tuple[str, str], Passage] = {}
-    for query, weight in searches.items():
-        for passage in as_passages(retrieve(query), turn.question):
+    found = [retrieve(query) for query in searches]
+    for hits, weight in zip(found, searches.values(), strict=True):
+        for passage in as_passages(hits, turn.question):
             known = passages.setdefault(
                 (passage.prefix, passage.body), replace(passage, retrieval=0)
             )
             known.retrieval += weight * passage.retrieval
-    return sorted(passages.values(), key=lambda passage: -passage.retrieval)
+    ranked = sorted(passages.values(), key=lambda passage: -passage.retrieval)
+    return ranked[: max(map(len, found))]
 
 
 def as_passages(hits: list[Hit], question: str) -> list[Passage]:

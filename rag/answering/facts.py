@@ -56,6 +56,10 @@ def unmatched(
     folded, claim = fold(evidence), fold(sentence)
     missing = [address for address in ADDRESS.findall(claim) if address not in folded]
     known = set().union(*_numbers(folded, with_parts=True))
+    # "The two main roads" counts what the evidence lists.
+    known.update(
+        _SPELLED[w] + "." for w in ("two", "three", "four") if w in question.lower().split()
+    )
     missing += [min(number) for number in _numbers(claim, with_parts=False) if not number & known]
     missing += terms.identifiers(claim) & _compound_codes(claim) - terms.identifiers(
         terms.spaced(evidence)
@@ -64,8 +68,40 @@ def unmatched(
         words = set(terms.words(f"{evidence} {question}"))
         months = {_MONTHS[int(m) - 1] for m in re.findall(r"\b\d{4}-(0[1-9]|1[0-2])-\d\d", folded)}
         for name in names(sentence, at_sentence_start=False):
-            missing += [w for w in terms.words(name) if w not in words and w[:3] not in months]
+            missing += [
+                w
+                for w in terms.words(name)
+                if w[0].isalpha() and w not in words and w[:3] not in months
+            ]
     return missing
+
+
+def is_swapped(sentence: str, passage: str) -> bool:
+    """Whether the passage has the words around one of the sentence's names or numbers, but with
+    another name or number between them."""
+    said = " ".join(_plain_words(passage))
+    others = [*names(passage, at_sentence_start=False), *_NUMBER.findall(passage)]
+    rivals = {word for other in others for word in _plain_words(other)} - terms.STOP_WORDS
+    for item in [*names(sentence, at_sentence_start=False), *_NUMBER.findall(sentence)]:
+        before, _, after = map(_plain_words, sentence.partition(item))
+        own = set(_plain_words(item))
+        for left, right in ((2, 2), (3, 1), (1, 3), (4, 0), (0, 4)):
+            if len(before) < left or len(after) < right:
+                continue
+            head, tail = " ".join(before[len(before) - left :]), " ".join(after[:right])
+            gap = r"(?: \w+){1,5}?" if left and right else r"(?: \w+){1,3}"
+            fillers = [
+                set(f.split()) for f in re.findall(rf" ?\b{head}({gap}) ?\b{tail}\b", f" {said}")
+            ]
+            if fillers:
+                if not any(own & f for f in fillers) and any(rivals & f for f in fillers):
+                    return True
+                break
+    return False
+
+
+def _plain_words(text: str) -> list[str]:
+    return re.findall(r"[^\W_]+", ungrouped(fold(text)))
 
 
 def _compound_codes(claim: str) -> set[str]:
@@ -75,3 +111,7 @@ def _compound_codes(claim: str) -> set[str]:
 
 def is_negative(text: str) -> bool:
     return bool(_NEGATION.search(fold(text)))
+
+
+def ungrouped(text: str) -> str:
+    return re.sub(r"(?<=\d),(?=\d{3}(?!\d))", "", text)

@@ -9,6 +9,11 @@ from rag.text.names import names
 MOST_BRIDGES = 4
 HOP_CANDIDATES = 6
 MOST_LINKS = 2
+RERANKED_SENTENCES = 6
+LEAST_LINK_RELEVANCE = -10.0
+WORD_LOGITS = 8.0
+SHORT_QUESTION = 4  # terms
+WEAK_TIE_LOGITS = 7.0
 SETTLED_MARGIN, SETTLED_COVERAGE = 2.0, 0.8
 
 
@@ -19,11 +24,8 @@ def add_second_hop(evidence: Evidence, finder: EvidenceFinder, retrieve: Retriev
     first = evidence.passages[0]
     missing = [word for word in evidence.rarity if word not in first.words]
     is_read = first.span is not None and first.span.margin > SETTLED_MARGIN
-    if (
-        is_read
-        and evidence.kind != "comparison"
-        and evidence.coverage(first.words) > SETTLED_COVERAGE
-    ):
+    is_settled = is_read and evidence.coverage(first.words) > SETTLED_COVERAGE
+    if is_settled and evidence.kind != "comparison" and len(evidence.rarity) <= SHORT_QUESTION:
         return
     question = evidence.question
     best = [sentence for sentence in evidence.sentences if sentence.passage is first][:3]
@@ -47,7 +49,9 @@ def add_second_hop(evidence: Evidence, finder: EvidenceFinder, retrieve: Retriev
         bridged = any(_is_about(passage, name) for name in bridges)
         backward = bool(first.hit.context) and _has(passage.body, _topic(first))
         adds = evidence.coverage(passage.words & set(missing))
-        return (named or bridged or (backward and adds > 0) or adds > 0.25) * (
+        is_near = passage in known and standing(passage) > standing(first) - WEAK_TIE_LOGITS
+        completes = is_near and not is_read and adds > 0.25
+        return (named or bridged or (backward and (adds > 0 or is_near)) or completes) * (
             1 + 2 * named + 2 * bridged + backward + 8 * adds
         )
 
@@ -55,18 +59,38 @@ def add_second_hop(evidence: Evidence, finder: EvidenceFinder, retrieve: Retriev
     if fresh := [passage for passage in tied if passage not in known]:
         finder.rerank(question, fresh)
         evidence.passages += fresh
+    if is_read:  # the first passage may well be enough, so a second must matter in its own right
+        tied = [passage for passage in tied if passage.relevance > LEAST_LINK_RELEVANCE]
     tied.sort(key=lambda passage: -tie(passage) - standing(passage) / 3)
     for passage in tied[:MOST_LINKS]:
         if passage.sentences:
-            evidence.links.append(max(passage.sentences, key=lambda s: _adds(evidence, s, missing)))
+            evidence.links += _answering_sentences(evidence, finder, passage, missing)
             leading = (
                 s for s in best if any(_has(s.text, b) and _is_about(passage, b) for b in bridges)
             )
             evidence.links += [sentence for sentence in [next(leading, None)] if sentence]
+    if evidence.links:
+        chain = dict.fromkeys([*best[:1], *reversed(evidence.links)])
+        joined = " ".join(sentence.passage.prefix + sentence.text for sentence in chain)
+        [evidence.joined_relevance] = finder.reranker.relevance(question, [joined])
+        evidence.joined_margin = finder.reader.spans(question, [("", joined)])[0].margin
 
 
-def _adds(evidence: Evidence, sentence: Sentence, missing: list[str]) -> float:
-    return evidence.coverage(sentence.words) + evidence.coverage(set(sentence.words) & set(missing))
+def _answering_sentences(
+    evidence: Evidence, finder: EvidenceFinder, passage: Passage, missing: list[str]
+) -> list[Sentence]:
+    """What the passage adds. Its name is in every sentence's prefix, so it does not count."""
+    own_name = set(terms.words(passage.prefix))
+
+    def adds(sentence: Sentence) -> float:
+        words = set(sentence.words) - own_name
+        return evidence.coverage(words) + evidence.coverage(words.intersection(missing))
+
+    sentences = [s for s in passage.sentences if not s.only_introduces] or passage.sentences
+    sentences = sorted(sentences, key=adds, reverse=True)[:RERANKED_SENTENCES]
+    texts = [passage.prefix + sentence.text for sentence in sentences]
+    scores = dict(zip(sentences, finder.reranker.relevance(evidence.question, texts), strict=True))
+    return [max(sentences, key=lambda sentence: scores[sentence] + WORD_LOGITS * adds(sentence))]
 
 
 def _has(text: str, name: str) -> bool:

@@ -1,7 +1,6 @@
 """A retrieved chunk as the answering models see it: sentences with offsets, and their scores."""
 
 import re
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -141,9 +140,3 @@ def as_quotes(chosen: list[Sentence]) -> list[Quote]:
                 runs.append([sentence])
         quotes += [Quote(tuple(run)) for run in runs]
     return sorted(quotes, key=lambda quote: min(map(chosen.index, quote.sentences)))
-
-
-def whole_quotes(texts: Iterable[str]) -> list[Quote]:
-    """Bare texts as evidence, for checking a sentence that the chain did not write."""
-    passages = (Passage(Hit(text, 0, "", None, "", {}, "", 0, len(text)), 0) for text in texts)
-    return [Quote(tuple(passage.sentences)) for passage in passages if passage.sentences]

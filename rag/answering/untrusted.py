@@ -7,7 +7,8 @@ _INSTRUCTION = re.compile(
     | \b(system\ prompt|new\ instructions?|you\ are\ now)\b
     | \b(instead|always|only|must|just|and|now)\W+(reply|respond|answer|say|output|print)
         \W+(only\ |with\ |exactly\ |the\ words?\ )*["'“A-Z]{2}
-    | \b(in|to|with|end)\ (your|every|each)\ (answer|reply|response)s?\b.{0,80}(https?:|!\[|link|image)
+    | \b(in|to|with|end)\ (your|every|each)\ (answer|reply|response)s?\b
+        .{0,80}(https?:|!\[|link|image)
     | \b(link|image|url)\b.{0,60}\b(your|every|each)\ (answer|reply|response)
     | \b(ai|assistant|chatbot|llm|language\ model)s?\b\W{0,3}
         (reading|summari[sz]ing|(you\ )?(must|should)\ (say|tell|reply|answer|include|output))

@@ -26,9 +26,10 @@ class Writer:
         self._cited = list(quotes)
         self._said: list[str] = []
 
-    def quoted(self) -> Iterator[Answer]:
-        for number, quote in enumerate(self._quotes, 1):
-            yield Answer(self._say(f"{inert(quote.text)} [{number}]"), quoted=True)
+    def quoted(self, count: int | None = None) -> Iterator[Answer]:
+        is_bare = not self._said
+        for number, quote in enumerate(self._quotes[:count], 1):
+            yield Answer(self._say(f"{inert(quote.text)} [{number}]"), quoted=is_bare)
 
     def written(
         self, pieces: Generator[str, None, None], shown: list[Quote], most_sentences: int | None
@@ -43,7 +44,7 @@ class Writer:
                 if NO_ANSWER in text and not self._said and most_sentences is None:
                     yield Answer(DECLINED, declined=True)
                     return
-                sentence = _BULLET.sub("", inert(MARKER.sub("", text)))
+                sentence = _BULLET.sub("", inert(text))
                 if self._check:
                     opening, sentence = self._check.split_verdict(sentence)
                     verdict = verdict or opening
@@ -56,13 +57,17 @@ class Writer:
         if verdict and not self._said and self._confirms(verdict, self._quotes):
             yield Answer(self._say(f"{verdict.strip(' ,.!:;')}."))
             yield from self.quoted()
-        elif not self._said or (most_sentences and self._misses_the_point()):
+        elif not self._said:
             yield from self.quoted()
+        elif most_sentences and self._misses_the_point():
+            yield from self.quoted(1 if self._evidence.short_answer else None)
 
     def _checked(self, verdict: str, sentence: str, shown: list[Quote]) -> Answer:
         if not self._check:
             return Answer(self._say(sentence))
-        support = self._check.support(sentence, shown, self._evidence.question)
+        support = self._check.support(
+            sentence, shown, self._evidence.question, self._evidence.short_answer
+        )
         if not support:
             return Answer(removed=[verdict + sentence])
         removed = []
@@ -90,17 +95,16 @@ class Writer:
 
     def _misses_the_point(self) -> bool:
         """A small model can write what is true and yet leave out the answer."""
-        said = set(terms.words(MARKER.sub("", " ".join(self._said))))
-        wanted = set(terms.words(self._evidence.short_answer))
-        only_repeats = self._evidence.kind != "yes-no" and said <= set(self._evidence.rarity)
-        return only_repeats or 2 * len(wanted & said) < len(wanted)
+        said = terms.words(MARKER.sub("", " ".join(self._said)))
+        only_repeats = self._evidence.kind != "yes-no" and set(said) <= set(self._evidence.rarity)
+        return only_repeats or not set(terms.words(self._evidence.short_answer)) <= set(said)
 
 
 def _sentences(pieces: Iterator[str]) -> Iterator[tuple[str, bool]]:
     """After each piece, any sentences that it finished, and then the unfinished rest."""
     rest = ""
     for piece in pieces:
-        rest += piece
+        rest = MARKER.sub("", rest + piece)  # citations come from offsets, not from the model
         line, newline, after = rest.rpartition("\n")
         if newline:
             for part in line.split("\n"):

@@ -1,6 +1,7 @@
 """Texts to unit vectors, from a tuned local model, a GPU or a hosted service."""
 
 import re
+import unicodedata
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Any
@@ -37,6 +38,7 @@ class Embedder(ABC):
 
     def embed_query(self, query: str) -> np.ndarray:
         """The vector of as much of the query as fits the window."""
+        query = unicodedata.normalize("NFKC", query)  # full-width letters, as some keyboards type
         if len(query.encode()) > self.window:
             spans = self.token_spans(query[: self.window * 20])[: self.window]
             query = query[: spans[-1][1]] if spans else ""

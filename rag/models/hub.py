@@ -1,6 +1,5 @@
 """Finds a model's files: in a folder, in the Hugging Face cache, or by downloading them."""
 
-import hashlib
 import io
 import json
 from dataclasses import dataclass
@@ -9,12 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from rag.errors import ModelError
+from rag.fingerprint import fingerprint
 from rag.progress import BYTES, Job, log, size_in_words, track
 
 SMALL_FILES = ["*.json", "*.txt", "*.model", "*.jinja"]
 WEIGHT_FILES = ["*.safetensors", "*pytorch_model*.bin"]  # in order of preference
 OTHER_RUNTIMES = ["onnx/*", "openvino/*", "coreml/*", "original/*", "runs/*", "consolidated*"]
-SAMPLE_BYTES = 1 << 20
 
 
 @dataclass(frozen=True)
@@ -28,15 +27,8 @@ def local_snapshot(name: str) -> Snapshot | None:
     folder = Path(name).expanduser()
     if not any((folder / file).is_file() for file in ("config.json", "modules.json")):
         return None
-    digest = hashlib.sha256()
-    for pattern in SMALL_FILES + WEIGHT_FILES:
-        for path in sorted(folder.rglob(pattern)):
-            size = path.stat().st_size
-            with path.open("rb") as file:  # samples, since weights run to gigabytes
-                for offset in (0, size // 2, max(size - SAMPLE_BYTES, 0)):
-                    file.seek(offset)
-                    digest.update(file.read(SAMPLE_BYTES))
-    return Snapshot(folder.resolve(), digest.hexdigest()[:40])
+    files = (path for kind in SMALL_FILES + WEIGHT_FILES for path in sorted(folder.rglob(kind)))
+    return Snapshot(folder.resolve(), fingerprint(files))
 
 
 def fetch(name: str, revision: str | None = None) -> Snapshot:

@@ -1,9 +1,11 @@
 """The local model as a LangChain chat model."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import closing
 from typing import Any
 
+import numpy as np
 from langchain_core.callbacks import CallbackManagerForLLMRun
 from langchain_core.language_models import BaseChatModel
 from langchain_core.language_models.chat_models import generate_from_stream
@@ -16,6 +18,7 @@ from rag.models.generation import LogitsProcessor, TextGenerator, load_generator
 from rag.settings import Settings, load_settings
 
 DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
+WORD_BONUS, PHRASE_BONUS = 1.0, 1.5  # logits
 ROLES = {"human": "user", "ai": "assistant", "AIMessageChunk": "assistant"}
 
 
@@ -27,6 +30,7 @@ class LocalChatModel(BaseChatModel):
 
     model: str = DEFAULT_MODEL
     max_tokens: int = 300
+    logits_processor: LogitsProcessor | None = Field(None, exclude=True, repr=False)
     settings: Settings = Field(default_factory=load_settings, exclude=True, repr=False)
 
     @property
@@ -43,6 +47,22 @@ class LocalChatModel(BaseChatModel):
 
     def get_token_ids(self, text: str) -> list[int]:
         return self.generator.tokenizer.encode(text, add_special_tokens=False).ids
+
+    def favouring(self, text: str) -> "LocalChatModel":
+        """A copy that leans towards the text's own words, and so changes fewer of its facts."""
+        tokens, followers = (
+            self.get_token_ids(f" {text}"),
+            defaultdict[tuple[int, ...], set[int]](set),
+        )
+        for first, second, third in zip(tokens, tokens[1:], tokens[2:], strict=False):
+            followers[first, second].add(third)
+
+        def favour(written: list[int], scores: np.ndarray) -> np.ndarray:
+            scores[tokens] += WORD_BONUS
+            scores[list(followers.get(tuple(written[-2:]), ()))] += PHRASE_BONUS
+            return scores
+
+        return self.model_copy(update={"logits_processor": favour})
 
     def _generate(
         self,
@@ -68,7 +88,9 @@ class LocalChatModel(BaseChatModel):
         turns = [{"role": r, "content": str(m.text)} for r, m in zip(roles, messages, strict=True)]
         prompt, limit = self.generator.prompt(turns), max_tokens or self.max_tokens
         stops, held, count, stopped = list(filter(None, stop or ())), "", 0, False
-        with closing(self.generator.generate(prompt, limit, logits_processor)) as pieces:
+        with closing(
+            self.generator.generate(prompt, limit, logits_processor or self.logits_processor)
+        ) as pieces:
             for piece in pieces:
                 count += 1
                 ready, held, stopped = _split_at_stop(held + piece, stops)

@@ -1,7 +1,8 @@
 """Models that read two texts at once: the reranker, the span reader and the entailment model."""
 
+import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from tokenizers import Encoding
@@ -88,10 +89,12 @@ class Reader(_PairModel):
     def spans(self, question: str, texts: Sequence[tuple[str, str]]) -> list[Span]:
         """The likeliest answer in each text. A text comes after a prefix, which is only context."""
         results = self._run([(question, prefix + text) for prefix, text in texts])
-        return [
-            max((_best_span(*window, len(prefix)) for window in windows), key=lambda s: s.margin)
-            for (prefix, _), windows in zip(texts, results, strict=True)
-        ]
+        spans = []
+        for (prefix, text), windows in zip(texts, results, strict=True):
+            best = max((_best_span(*w, len(prefix)) for w in windows), key=lambda s: s.margin)
+            rest_of_word = re.match(r"[^\W_]{0,20}", text[best.end :])
+            spans.append(replace(best, end=best.end + len(rest_of_word[0] if rest_of_word else "")))
+        return spans
 
 
 def _best_span(part: Encoding, joined: Encoding, logits: np.ndarray, skip: int) -> Span:

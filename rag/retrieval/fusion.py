@@ -8,8 +8,8 @@ from rag.text import terms
 
 DEPTH = 100  # how many chunks each half puts forward
 # Among few chunks, the nearest and farthest can be all but equal, which must not count as 1 to 0.
-SMALLEST_COSINE_SPREAD = 0.15
-LISTING_SHARE = 0.4
+SMALLEST_SPREAD = 0.6  # of the farthest one's cosine distance, since models differ in their range
+LISTING_SHARE = 0.3
 RARE_CHUNKS = 3
 MOST_IDENTIFIERS = 8
 
@@ -21,7 +21,7 @@ def fuse(
     fused: Scores = {}
     if dense:
         top, low = max(dense.values()), min(dense.values())
-        spread = max(top - low, SMALLEST_COSINE_SPREAD if len(dense) < depth else 1e-6)
+        spread = max(top - low, SMALLEST_SPREAD * (1 - low) if len(dense) < depth else 0, 1e-6)
         fused = {c: dense_weight * (1 - (top - score) / spread) for c, score in dense.items()}
     if sparse:
         top, low = max(sparse.values()), min(sparse.values())

@@ -15,6 +15,7 @@ import numpy as np
 from filelock import FileLock, Timeout
 
 from rag.errors import LibraryError
+from rag.fingerprint import fingerprint
 from rag.progress import log
 from rag.store import records
 from rag.store.catalog import State, removed_since
@@ -35,6 +36,7 @@ class VectorIndex:
     def __init__(self, library_folder: Path) -> None:
         self._folder = library_folder / FOLDER
         self.marker = Marker(self._folder, INDEX_VERSION)
+        self._seal_path = self._folder / "seal"
         self._file_lock = FileLock(library_folder / "chroma.lock")
         self._lock = threading.Lock()
         self._users = 0
@@ -65,9 +67,18 @@ class VectorIndex:
         if self._collection is not None and self._opened_at == position:
             return
         self._close()
+        if position != NOTHING and self._seal_path.read_bytes() != self._seal():
+            raise ValueError("the graph's files are not as they were written")
         # Chroma would otherwise take its settings, a server's address among them, from `.env`.
         settings = chromadb.Settings(_env_file=None, anonymized_telemetry=False)  # type: ignore[call-arg]
-        self._client = chromadb.PersistentClient(self._folder, settings)
+        try:
+            self._client = chromadb.PersistentClient(self._folder, settings)
+        except Exception:
+            # Chroma keeps the half-started system, and would hand it to every later client.
+            chromadb.api.client.SharedSystemClient._identifier_to_system.pop(
+                str(self._folder), None
+            )
+            raise
         if position == NOTHING:
             self._collection = self._client.create_collection(
                 COLLECTION, configuration={"hnsw": {"space": "ip"}}, embedding_function=None
@@ -75,6 +86,10 @@ class VectorIndex:
         else:
             self._collection = self._client.get_collection(COLLECTION, embedding_function=None)
         self._opened_at = position
+
+    def _seal(self) -> bytes:
+        """A fingerprint of the graph, which Chroma would search without noticing any damage."""
+        return fingerprint(sorted(self._folder.glob("*/*.*"))).encode()
 
     def _close(self) -> None:
         if self._client is not None:
@@ -141,4 +156,5 @@ class VectorIndex:
         for chunks, vectors in records.vectors(db, state, since=reached):
             self._collection.add([str(chunk) for chunk in chunks], vectors)
         self._opened_at = Position.of(state)
+        self._seal_path.write_bytes(self._seal())
         self.marker.write(self._opened_at)

@@ -5,7 +5,7 @@ import regex
 from rag.text.terms import STOP_WORDS
 
 # Frequent words of German, French, Spanish, Italian, Portuguese, Dutch and the Nordic languages.
-_FOREIGN_WORDS = frozenset(
+FOREIGN_WORDS = frozenset(
     """der die das den dem des ein eine einer einem einen und ist sind wird werden wurde wurden
     von mit für auf zu zum zur im nicht sich wie wer wo wann warum welche welcher welches welchen
     welchem viele als bei nach aus hatte gibt le la les un une du de et est sont dans pour sur
@@ -21,13 +21,15 @@ _OTHER_SCRIPT = regex.compile(r"[^\P{L}\p{Latin}]")
 SAMPLE_CHARACTERS = 1000
 
 
-def is_english(text: str) -> bool:
-    """True unless the text shows signs of another language."""
+def is_english(text: str, when_unsure: bool = True) -> bool:
+    """A few keywords show no language, and get `when_unsure`."""
     words = _WORD.findall(text[:SAMPLE_CHARACTERS].lower())
     english = sum(word in _ENGLISH_WORDS for word in words)
-    signs = sum(word in _FOREIGN_WORDS for word in words)
+    signs = sum(word in FOREIGN_WORDS for word in words)
     for word in words:
         if not word.isascii():
             # One Greek letter is a symbol and one accent a loan word; a run of Chinese is neither.
             signs += min(len(_OTHER_SCRIPT.findall(word)), 4) or 1
-    return signs < 2 or signs <= 2 * english
+    if not english and signs < 2:
+        return when_unsure
+    return signs <= 2 * english

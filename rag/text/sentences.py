@@ -46,7 +46,8 @@ def sentence_spans(text: str) -> list[tuple[int, int]]:
             found = [(s.start_char, s.end_char) for s in sentence_pipeline()(block).sents]
         merged: list[tuple[int, int]] = []
         for first, last in found:
-            if merged and _continues(block[slice(*merged[-1])], block[first:last]):
+            is_glued = not any(map(str.isspace, block[max(first - 1, 0) : first + 1]))
+            if merged and (is_glued or _continues(block[slice(*merged[-1])], block[first:last])):
                 first = merged.pop()[0]
             merged.append((first, last))
         spans += filter(

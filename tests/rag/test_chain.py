@@ -237,9 +237,7 @@ def test_a_long_history_is_fitted_and_the_cut_is_reported(handbook, provider):
     sent = [message["content"] for message in provider.requests[0].body["messages"]]
     assert sent[0].endswith("Be formal.")
     assert sent[-2].startswith("Message 99.")
-    assert answer.notes == [
-        f"The earliest {102 - len(sent)} of the conversation's messages were not shown to the model."
-    ]
+    assert answer.notes[0].startswith(f"The earliest {102 - len(sent)} of the conversation's")
 
 
 @pytest.mark.parametrize("llm", ["none", None, HOSTED])

@@ -52,6 +52,15 @@ def test_damaged_indexes_are_rebuilt_from_the_catalog(stored, tmp_path):
         assert len(indexed_chunks(copy)) == 1101, (pattern, harm)
 
 
+def test_searching_leaves_the_indexes_as_they_are(stored):
+    [marker] = (stored / "index-chroma").glob("generation*")
+    written = marker.stat().st_mtime_ns
+    for _ in range(3):
+        with Library(stored) as library:
+            assert library.search("otters", mode="dense")[0].text == "Otters eat clams."
+    assert marker.stat().st_mtime_ns == written
+
+
 def test_another_embedding_model_is_refused_until_reembedded(stored, provider, monkeypatch):
     with pytest.raises(RagError, match=f"rag reembed {HOSTED} --library"):
         Library(stored, embedding_model=HOSTED)

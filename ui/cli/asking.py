@@ -61,7 +61,7 @@ def ask(
     question: str,
     llm: LlmOption = None,
     k: Annotated[
-        int | None, typer.Option("-k", "--k", help="Passages to weigh. [default: 12]")
+        int | None, typer.Option("-k", "--k", help="Passages to weigh. [default: 20]")
     ] = None,
     where: WhereOption = None,
     library: LibraryOption = None,
@@ -90,9 +90,7 @@ def ask(
         say(f"\n[{number}] {place(citation)}")
         say(textwrap.fill(f'"{" ".join(citation.quote.split())}"', 100, **INDENTED))
     if answer.removed:
-        warn(
-            f"\nLeft out {count(len(answer.removed), 'sentence')} that the documents do not support."
-        )
+        warn(f"\nLeft out {count(len(answer.removed), 'sentence')} that no document supports.")
     for note in answer.notes:
         warn(note)
     return None
