@@ -110,6 +110,14 @@ def _ask_concord(chain: Chain, texts: dict[tuple[str, str], str], question: Ques
     if chain.model is not None and question.answerable and not answer.declined:
         outcome.measures["fell_back_to_quote"] = answer.quoted
         outcome.measures["had_sentence_removed"] = bool(answer.removed)
+    if question.gold and question.answers and not question.history:
+        hits = chain.library.search(question.text, RECALL_DEPTH)
+        outcome.measures["answer_in_top_5_hits"] = any(
+            _is_gold(question, hit, name) and contains(f"{hit.text} {hit.fields}", gold)
+            for hit in hits
+            for name in question.gold
+            for gold in question.answers
+        )
     if question.history and question.gold:
         ranked = [passage.hit for passage in chain.find_evidence(request).passages]
         alone = chain.library.search(question.text, RECALL_DEPTH, per_document=True)
@@ -122,13 +130,10 @@ def _left_out(
     library: Library, llm: str | None, data: QuestionSet, asked: list[Question]
 ) -> Scores:
     """Ask again with each question's whole article hidden, where the set has articles."""
-    with_article = [
-        q for q in asked if q.answerable and q.group and not isinstance(data.corpus, Path)
-    ]
+    hidden = [(q, where) for q in asked if (where := question_sets.leaving_out(data, q))]
     chain, declined = build_chain(library, llm), []
-    with track("Asking without each question's article", len(with_article), "questions") as job:
-        for question in with_article:
-            where = {"title": {"$ne": question.group}}
+    with track("Asking without each question's article", len(hidden), "questions") as job:
+        for question, where in hidden:
             declined.append(chain.invoke({"question": question.text, "where": where}).declined)
             job.advance()
     return {"declined_without_article": round(statistics.mean(declined), 3)} if declined else {}

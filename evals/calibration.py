@@ -7,7 +7,7 @@ import json
 import sys
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import expit
@@ -28,7 +28,8 @@ ERROR_BUDGETS = {
     "left out": (0.0, 0.04),
     "clapnq": (0.13, 0.20),
     "hotpotqa": (0.10, 0.0),
-    "files": (0.15, 0.0),
+    "files": (0.08, 0.0),
+    "file left out": (0.0, 0.08),
     "mtrag": (0.40, 0.40),
 }
 # Without the reader there is no telling a near miss from an answer, so that is not asked for.
@@ -49,19 +50,15 @@ class Example(NamedTuple):
 def examples(path: Path) -> Iterator[Example]:
     data = question_sets.load(path)
     asked = question_sets.sample(data, "dev", QUESTIONS)
-    requests = [
+    requests: list[tuple[dict[str, Any], bool, str]] = [
         ({"question": q.text, "history": q.history}, q.answerable, data.format) for q in asked
     ]
-    if not isinstance(data.corpus, Path):
-        requests += [
-            (
-                {"question": q.text, "where": {"title": {"$ne": q.group}}},
-                False,
-                "left out",
-            )
-            for q in asked[:LEFT_OUT_QUESTIONS]
-            if q.group
-        ]
+    left_out = "file left out" if data.format == "files" else "left out"
+    requests += [
+        ({"question": question.text, "where": where}, False, left_out)
+        for question in asked[:LEFT_OUT_QUESTIONS]
+        if (where := question_sets.leaving_out(data, question))
+    ]
     with workspace.library_for(path) as library:
         ingest(library, data.corpus)
         chain = build_chain(library, "none")

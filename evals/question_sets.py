@@ -162,6 +162,13 @@ def load(path: Path) -> QuestionSet:
         ) from None
 
 
+def leaving_out(data: QuestionSet, question: Question) -> dict[str, Any] | None:
+    """A filter that hides the question's whole article or file, where the set has those."""
+    if not question.group or not question.answerable:
+        return None
+    return {"source" if data.format == "files" else "title": {"$ne": question.group}}
+
+
 def sample(data: QuestionSet, split: Split, size: int) -> list[Question]:
     """Up to `size` answerable questions and as many unanswerable ones, the same on every run."""
     asked = sorted(

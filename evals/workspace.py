@@ -17,7 +17,7 @@ from rag.settings import Settings, load_settings
 
 def _folder(settings: Settings, *identity: object) -> Path:
     name = hashlib.sha256(repr(identity).encode()).hexdigest()[:16]
-    return settings.cache.expanduser() / "evals" / name
+    return settings.cache / "evals" / name
 
 
 def library_for(

@@ -8,6 +8,7 @@ from pathlib import Path
 from rag.documents import Skipped
 from rag.errors import SourceError
 from rag.store.catalog import CATALOG_FILE
+from rag.text.folding import storable
 
 NEVER_DOCUMENTS = {"__pycache__", "__MACOSX", "node_modules", "Thumbs.db", "desktop.ini"}
 HIDDEN_PREFIXES = (".", "~$")  # the second marks the lock files of office programs
@@ -21,8 +22,8 @@ class Discovery:
 
 
 def absolute(path: str | os.PathLike[str]) -> Path:
-    if not os.fspath(path):
-        raise SourceError("A path is empty. Name a file or a folder.")
+    if not os.fspath(path) or "\0" in os.fspath(path):
+        raise SourceError(f"{os.fspath(path)!r} is not a path. Name a file or a folder.")
     return Path(os.path.realpath(os.path.expanduser(path)))  # noqa: PTH111
 
 
@@ -58,6 +59,7 @@ def discover(paths: Sequence[str | os.PathLike[str]]) -> Discovery:
                 found.files[file] = None
             else:
                 found.skipped.append(Skipped(printable, "its name is not valid Unicode; rename it"))
+    found.skipped = [Skipped(storable(s.source), s.reason) for s in found.skipped]
     return found
 
 
@@ -74,8 +76,12 @@ def _walk(root: Path, skipped: list[Skipped]) -> Iterator[str]:
             path = Path(folder, name)
             if path.is_symlink():
                 # A link that stays inside leads to something that the walk finds by itself.
-                if not is_within(str(absolute(path)), str(root)):
+                if not (target := absolute(path)).is_relative_to(root):
                     skipped.append(Skipped(str(path), "a link that leads out of the folder"))
+                elif not target.exists() or not all(
+                    map(_is_visible, target.relative_to(root).parts)
+                ):
+                    skipped.append(Skipped(str(path), "a link to something hidden or missing"))
             elif not path.is_dir():
                 yield str(path)
 

@@ -4,8 +4,10 @@ import os
 from typing import Any
 
 from ingest.chunking import Chunker
+from rag.errors import SettingsError
 from rag.library import Library, Status
 from rag.models.embedder import load_embedder
+from rag.models.hosted import is_hosted
 from rag.progress import track
 from rag.settings import load_settings
 from rag.store import records
@@ -50,11 +52,13 @@ def reembed(
 ) -> Status:
     """Cut and embed a library's stored text anew with a model. No file is read."""
     chosen = load_settings(library=path, embedding_model=embedding_model, **settings)
-    storage = Storage(chosen.library.expanduser().resolve())
+    storage = Storage(chosen.library.resolve())
     try:
         is_named = "embedding_model" in chosen.model_fields_set
         stored = storage.catalog.state().embedding_model
-        name = stored if stored and not is_named and ":" not in stored else chosen.embedding_model
+        name = stored if stored and not is_named else chosen.embedding_model
+        if is_hosted(name) and not is_named:
+            raise SettingsError(f"A hosted model is used only when named: rag reembed {name}")
         embedder = load_embedder(name, chosen)
         embedder.embed_query("test")  # a model that does not work must not cost the old vectors
         with track("Cutting the documents anew"), storage.changing() as changes:

@@ -34,10 +34,11 @@ def visit(name: str, known: Source | None, asked: dict[str, Any], reader: Isolat
         status = path.stat()
         if not stat.S_ISREG(status.st_mode):
             raise SourceError("not an ordinary file")
+        stamp = str(status.st_dev)
         if is_supported(path) and time.time_ns() - status.st_mtime_ns > SETTLED_NANOSECONDS:
-            stamp = f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} {written}"
-        if stamp and stamp == known.stamp:
-            return Visit(known)
+            stamp += f" {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} {written}"
+            if stamp == known.stamp:
+                return Visit(known)
         can_be_read = is_supported(path) and status.st_size <= MAX_FILE_BYTES
         source = Source(name, True, stamp, _digest(path, written) if can_be_read else "", written)
         if source.digest and source.digest == known.digest:
@@ -48,6 +49,17 @@ def visit(name: str, known: Source | None, asked: dict[str, Any], reader: Isolat
         return Visit(replace(known, stamp=stamp, problem=str(error)))
     except OSError as error:
         return Visit(replace(known, stamp="", problem=error.strerror or str(error)))
+
+
+def check_drive(vanished: Source) -> None:
+    """An unplugged drive can leave an empty folder where it was, on another device."""
+    folder = next(parent for parent in Path(vanished.name).parents if parent.is_dir())
+    device = vanished.stamp.partition(" ")[0]
+    if device and device != str(folder.stat().st_dev) and not any(folder.iterdir()):
+        raise SourceError(
+            f"{folder} is empty, and is not on the drive that held its files. Connect the drive, "
+            "or take them out with `rag remove`."
+        )
 
 
 def _digest(path: Path, options: str) -> str:

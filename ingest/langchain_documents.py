@@ -7,6 +7,7 @@ import os
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from datetime import date
+from decimal import Decimal
 from typing import Any
 
 from ingest.discovery import absolute
@@ -19,7 +20,8 @@ NO_SOURCE = "documents"
 
 def split_inputs(inputs: Iterable[Any]) -> tuple[list[Any], list[Any]]:
     """The paths among the inputs, and the LangChain Documents, with loaders and lists opened."""
-    paths, documents = [], []
+    paths: list[Any] = []
+    documents: list[Any] = []
     for item in _flatten(inputs):
         (paths if isinstance(item, str | os.PathLike) else documents).append(item)
     return paths, documents
@@ -70,7 +72,8 @@ def _fields(metadata: Mapping[Any, Any], prefix: str = "") -> Fields:
         name = storable(f"{prefix}{key}")
         if isinstance(value, Mapping):
             fields |= _fields(value, f"{name}.")
-        elif isinstance(value, list | tuple):
+        elif isinstance(value, list | tuple | set) or getattr(value, "ndim", 0) == 1:
+            value = sorted(value, key=str) if isinstance(value, set) else value
             fields[name] = [item for item in map(_scalar, value) if item is not None]
         else:
             fields[name] = _scalar(value)
@@ -80,6 +83,7 @@ def _fields(metadata: Mapping[Any, Any], prefix: str = "") -> Fields:
 def _scalar(value: Any) -> Scalar | None:
     if getattr(value, "ndim", None) == 0:  # a NumPy number
         value = value.item()
+    value = float(value) if isinstance(value, Decimal) else value
     if isinstance(value, float) and not math.isfinite(value):
         return None
     if value is None or isinstance(value, int | float):

@@ -11,7 +11,7 @@ from typing import Any, Literal
 from ingest import discovery, langchain_documents
 from ingest.chunking import Chunker
 from ingest.embedding import embed_pending
-from ingest.files import Visit, visit
+from ingest.files import Visit, check_drive, visit
 from ingest.isolation import IsolatedReader
 from ingest.report import Note, Report
 from rag.documents import Document, Skipped
@@ -39,6 +39,8 @@ def ingest(
     Files that have vanished from a named folder are removed. With `wait=False` this returns once
     keyword search works, and embedding goes on in the background.
     """
+    if not isinstance(library, Library):
+        raise SettingsError('The first argument is a library: ingest(Library(".rag"), "docs/").')
     if date_order not in (None, "day-first", "month-first"):
         raise SettingsError(f"The date order is day-first or month-first, not {date_order!r}.")
     columns = [text_columns] if isinstance(text_columns, str) else list(text_columns or ())
@@ -47,17 +49,20 @@ def ingest(
     found = discovery.discover(paths)
 
     run = _Run(library)
-    run.report.skipped += found.skipped
-    run.add_files(found.files, {name: value for name, value in options.items() if value})
-    run.add_documents(langchain_documents.by_source(documents))
-    run.remove(
+    vanished = [
         source
         for source in run.known.values()
         if source.is_file
         and source.name not in found.files
         and any(discovery.is_within(source.name, folder) for folder in found.folders)
         and discovery.has_vanished(source.name)
-    )
+    ]
+    for source in vanished:
+        check_drive(source)
+    run.add_files(found.files, {name: value for name, value in options.items() if value})
+    run.add_documents(langchain_documents.by_source(documents))
+    run.remove(vanished)
+    run.note_skipped(found.skipped)
     if wait:
         embed_pending(library)
     else:
@@ -116,14 +121,14 @@ class _Run:
                     job.advance()
 
             for batch in _batches(visits()):
-                self._store(batch)
+                self._store(batch, self.known)
 
-    def _store(self, batch: list[Visit]) -> None:
+    def _store(self, batch: list[Visit], known: dict[tuple[str, bool], Source]) -> None:
         if any(seen.reading for seen in batch):
             self._embedder  # noqa: B018  (a download must not hold the write lock)
         with self._library.storage.changing() as changes:
             for seen in batch:
-                source, before = seen.source, self.known.get((seen.source.name, True))
+                source, before = seen.source, known.get((seen.source.name, True))
                 if seen.reading:
                     self.report.notes += [Note(source.name, text) for text in seen.reading.notes]
                     self._put(
@@ -134,11 +139,16 @@ class _Run:
                     )
                     continue
                 if source != before:
-                    changes.put_source(source)
+                    changes.restamp(source, before or Source(source.name))
                 if source.problem:
                     self.report.skipped.append(Skipped(source.name, source.problem))
                 else:
                     self.report.unchanged += 1
+
+    def note_skipped(self, skipped: list[Skipped]) -> None:
+        """Links and folders that were not followed are listed beside the unreadable files."""
+        if skipped:
+            self._store([Visit(Source(s.source, problem=s.reason)) for s in skipped], known={})
 
     def add_documents(self, by_source: dict[str, list[Document]]) -> None:
         if not by_source:
@@ -154,7 +164,7 @@ class _Run:
         changes.use_embedder(self._embedder.name, self._embedder.revision)
         chunker = Chunker(self._embedder, self._library.settings.chunk_tokens)
         # A record with only a title is still worth finding.
-        filled = (d if d.text.strip() else replace(d, text=d.title or d.text) for d in documents)
+        filled = [d if d.text.strip() else replace(d, text=d.title or d.text) for d in documents]
         changed = changes.put_documents(source, filled, chunker)
         if not was_known:
             self.report.added += 1

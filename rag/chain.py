@@ -48,7 +48,7 @@ class Request:
 
 
 def _read_request(given: Question, **options: Any) -> Request:
-    values = dict(given) if isinstance(given, Mapping) else {"question": given}
+    values: dict[str, Any] = dict(given) if isinstance(given, Mapping) else {"question": given}
     values |= options
     if unknown := values.keys() - Request.__annotations__.keys():
         keys = ", ".join(Request.__annotations__)
@@ -129,7 +129,7 @@ class Chain(Runnable[Question, Answer]):
                 for piece in pieces:
                     yield piece if request.drafts else replace(piece, draft="")
 
-        steps = self._transform_stream_with_config(iter([given]), answer, config)
+        steps = self._transform_stream_with_config(iter([given]), cast("Any", answer), config)
         return cast("Generator[Answer, None, None]", steps)
 
     def find_evidence(self, given: Question, config: RunnableConfig | None = None) -> Evidence:
@@ -147,11 +147,14 @@ class Chain(Runnable[Question, Answer]):
         def retrieve(query: str) -> list[Hit]:
             return [to_hit(found) for found in self.retriever.invoke(query, config, **options)]
 
-        evidence = self._finder.find(
-            conversation.resolve(request.question, request.history), retrieve
-        )
+        turn = conversation.resolve(request.question, request.history, self._nearest)
+        evidence = self._finder.find(turn, retrieve)
         add_second_hop(evidence, self._finder, retrieve)
         return evidence
+
+    def _nearest(self, phrase: str, others: list[str]) -> str:
+        vectors = self.library.embedder().embed_documents([phrase, *others])
+        return others[int((vectors[1:] @ vectors[0]).argmax())]
 
     def _answer(self, request: Request, config: RunnableConfig) -> Generator[Answer, None, None]:
         if reply := small_talk_reply(request.question):
@@ -166,7 +169,13 @@ class Chain(Runnable[Question, Answer]):
             yield Answer(DECLINED, declined=True, closest=closest, confidence=confidence)
             return
         quotes = choose_quotes(evidence)
-        yield Answer(citations=[quote.citation() for quote in quotes], confidence=confidence)
+        citations = [quote.citation() for quote in quotes]
+        stale = self.library.skipped(citation.source for citation in citations)
+        notes = [
+            f"{s.source} can no longer be read ({s.reason}), so this is its earlier text."
+            for s in stale
+        ]
+        yield Answer(citations=citations, confidence=confidence, notes=notes)
         writer = Writer(evidence, quotes, self._check)
         if model is None:
             yield from writer.quoted()

@@ -3,6 +3,7 @@
 import os
 import shlex
 import threading
+from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Self
@@ -45,7 +46,7 @@ class Library:
 
     def __init__(self, path: str | os.PathLike[str] | None = None, **settings: Any) -> None:
         self.settings = load_settings(**settings | {"library": path or settings.get("library")})
-        self.path = self.settings.library.expanduser().resolve()
+        self.path = self.settings.library.resolve()
         self.storage = Storage(self.path)
         self.background = ThreadPoolExecutor(1, thread_name_prefix="library")
         self.stopping = threading.Event()  # tells the work in the background to end early
@@ -90,6 +91,11 @@ class Library:
         with self.storage.catalog.reading() as db:
             return sorted({source.name for source in records.sources(db) if source.has_documents})
 
+    def skipped(self, among: Iterable[str] | None = None) -> list[Skipped]:
+        """The files that could not be read when last tried."""
+        with self.storage.catalog.reading() as db:
+            return records.skipped(db, among)
+
     def is_empty(self) -> bool:
         with self.storage.catalog.reading() as db:
             return not db.execute("SELECT 1 FROM chunks").fetchone()
@@ -109,7 +115,7 @@ class Library:
                 embedding_revision=state.embedding_revision or None,
                 **{name: records.count(db, name) for name in records.COUNTED},
                 fields={name: field_kinds(db, name) for name in field_names(db)},
-                skipped=[Skipped(s.name, s.problem) for s in records.sources(db) if s.problem],
+                skipped=self.skipped(),
             )
 
     def embedder(self, state: State | None = None) -> Embedder:

@@ -20,7 +20,7 @@ class ReadyModel:
 
 def download_models(settings: Settings) -> list[ReadyModel]:
     embedder, revision = settings.embedding_model, None
-    if (settings.library.expanduser() / CATALOG_FILE).exists():
+    if (settings.library / CATALOG_FILE).exists():
         with Library(**settings.model_dump(exclude_unset=True)) as library:
             status = library.status()
         embedder, revision = status.embedding_model or embedder, status.embedding_revision

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from dotenv import dotenv_values
-from pydantic import Field, SecretStr, ValidationError
+from pydantic import Field, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from rag.errors import SettingsError
@@ -62,10 +62,18 @@ class Settings(BaseSettings):
     hosted_timeout: float = Field(60, gt=0, description="Seconds to wait for a hosted model")
     hosted_retries: int = Field(2, ge=0, le=10, description="Retries of a failed hosted request")
 
+    @field_validator("library", "cache")
+    @classmethod
+    def _from_home(cls, path: Path) -> Path:
+        return Path(os.path.expanduser(path))  # noqa: PTH111  (pathlib's fails on "~name")
+
 
 def environment() -> dict[str, str]:
     """The variables of `.env`, overridden by those of the process."""
-    from_file = {name: value for name, value in dotenv_values(ENV_FILE).items() if value}
+    try:
+        from_file = {name: value for name, value in dotenv_values(ENV_FILE).items() if value}
+    except (UnicodeError, OSError) as error:
+        raise SettingsError(f"Cannot read {ENV_FILE}. Save it as UTF-8. ({error})") from None
     return from_file | dict(os.environ)
 
 

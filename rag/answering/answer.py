@@ -18,6 +18,7 @@ class Citation:
     end: int
     title: str = ""  # with the headings above the quote
     fields: Fields = field(default_factory=dict)
+    details: str = ""  # a record's other columns, where the answer rests on them
 
 
 @dataclass(frozen=True)

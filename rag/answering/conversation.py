@@ -1,7 +1,7 @@
 """Follow-ups: finds what "it" or "and the price?" refers to, without a language model."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,13 +13,16 @@ from rag.text import terms
 from rag.text.folding import storable
 from rag.text.names import names
 
+Nearest = Callable[[str, list[str]], str]  # of some phrases, the one closest in meaning to another
+
 REMEMBERED_TURNS = 6
+MOST_PARTS = 40
 ECHO_CHARACTERS = 300  # of each earlier message, in the query that carries the conversation
 MARKER = re.compile(r" ?\[\d+(?:, ?\d+)*\]")
 _PERSON = re.compile(r"\b(he|him|his|she|her)\b", re.IGNORECASE)
 _PRONOUN = re.compile(
     r"\b(?:[Ii]ts?|[Tt]hey|[Tt]hem|[Tt]heir|[Hh]e|[Hh]im|[Hh]is|[Ss]he|[Hh]er)\b"
-    r"(?! (?:true|possible|necessary|take to)\b)"
+    r"(?! (?:true|possible|necessary|(?:take|ok|okay|safe|legal|allowed|\w+ed) to)\b)"
     r"|\b(?:[Tt]his|[Tt]hat|[Tt]hese|[Tt]hose)(?: ones?\b|(?= ?(?:\?|$|mean|cost|happen|work)))"
 )
 _POINTS_BACK = re.compile(
@@ -27,7 +30,8 @@ _POINTS_BACK = re.compile(
 )
 _ELLIPSIS = re.compile(r"(?:and )?(?:what|how) about (.+?)\W*|and (.+?)\W*", re.IGNORECASE)
 _CORRECTION = re.compile(
-    r"(?:(?:no|sorry|oh)\W+)*I(?: meant?|(?:'m| am| was) (?:referring to|asking|talking about))\W+(.+)",
+    r"(?:(?:no|sorry|oh)\W+)*I(?: meant?|(?:'m| am| was) (?:referring to|asking|talking about))"
+    r"\W+(.+)",
     re.IGNORECASE,
 )
 _FILLER = terms.STOP_WORDS | {"tell", "explain", "describe", "much", "many", "long", "please"}
@@ -55,7 +59,7 @@ def parse_history(history: Iterable[Any] | None) -> list[BaseMessage]:
     ]
 
 
-def resolve(question: str, history: list[BaseMessage]) -> Turn:
+def resolve(question: str, history: list[BaseMessage], nearest: Nearest) -> Turn:
     exchanges: list[list[str]] = []
     for message in history:
         if isinstance(message, HumanMessage):
@@ -65,11 +69,11 @@ def resolve(question: str, history: list[BaseMessage]) -> Turn:
     exchanges = [pair for pair in exchanges if not small_talk_reply(pair[0])][-REMEMBERED_TURNS:]
     previous, reply = "", ""
     for asked, answered in exchanges:  # each in turn, so that a subject lasts through follow-ups
-        previous, reply = _stand_alone(tidy(asked), previous, reply), answered
+        previous, reply = _stand_alone(tidy(asked), previous, reply, nearest), answered
     asked = tidy(question)
     if not previous:
         return Turn(asked)
-    resolved = _stand_alone(asked, previous, reply)
+    resolved = _stand_alone(asked, previous, reply, nearest)
     if resolved != asked:
         leaning = 0.6
     elif names(asked, at_sentence_start=False):
@@ -79,7 +83,7 @@ def resolve(question: str, history: list[BaseMessage]) -> Turn:
     return Turn(resolved, f"{previous[:ECHO_CHARACTERS]} {reply[:ECHO_CHARACTERS]}", leaning)
 
 
-def _stand_alone(question: str, previous: str, reply: str) -> str:
+def _stand_alone(question: str, previous: str, reply: str, nearest: Nearest) -> str:
     if not previous:
         return question
     if correction := _CORRECTION.match(question):
@@ -109,25 +113,42 @@ def _stand_alone(question: str, previous: str, reply: str) -> str:
     if (new := re.search(year, rest)) and re.search(year, previous):
         return re.sub(year, new[0], previous, count=1)
     was_named = bool(names(previous, at_sentence_start=False))
-    if own and was_named:
-        return previous.replace(subject, own[0], 1)
     if re.match(r"(in|for|on|at|with|during|after|before)\b", rest):
         return f"{previous.rstrip('?.')} {rest}?"
-    return f"What is {rest} of {subject}?" if was_named else f"What is {rest}?"
+    if was_named and not own and rest.startswith("the "):
+        return f"What is {rest} of {subject}?"
+    # "And fathers?" takes the place of whatever in the last question is most like it.
+    phrase = re.sub(r"^(the|an?) ", "", rest)
+    parts = [
+        " ".join(run[start:end])
+        for run in _content_runs(previous)
+        for start in range(len(run))
+        for end in range(start + 1, min(start + 4, len(run)) + 1)
+    ]
+    if own and was_named:
+        parts = [part for part in parts if subject in part] or [subject]
+    if not parts:
+        return question
+    old = re.escape(nearest(phrase, parts[:MOST_PARTS]))
+    return re.sub(rf"\b{old}\b", lambda _: phrase, previous, count=1)
 
 
-def _subject(question: str) -> str:
-    """The question's longest name, or else its longest run of content words."""
-    if found := names(question, at_sentence_start=False):
-        return max(found, key=len)
+def _content_runs(question: str) -> list[list[str]]:
     runs: list[list[str]] = [[]]
     for word in re.findall(r"[\w-]+", question):
         if word.lower() in _FILLER:
             runs.append([])
         else:
             runs[-1].append(word)
-    run = max(reversed(runs), key=len)
-    # After "does", the run ends in the verb: "how much does the kettle weigh".
-    if len(run) > 1 and run is runs[-1] and re.search(r"\b(do|does|did) (the|an?) ", question):
-        run = run[:-1]
+    # After "does", the last run ends in the verb: "how much does the kettle weigh".
+    if len(runs[-1]) > 1 and re.search(r"\b(do|does|did) ", question):
+        runs[-1].pop()
+    return runs
+
+
+def _subject(question: str) -> str:
+    """The question's longest name, or else its longest run of content words."""
+    if found := names(question, at_sentence_start=False):
+        return max(found, key=len)
+    run = max(reversed(_content_runs(question)), key=len)
     return f"the {' '.join(run)}" if run else ""

@@ -5,6 +5,7 @@
 
 import json
 import math
+import re
 from functools import cache
 from importlib.resources import files
 
@@ -21,7 +22,8 @@ def signals(evidence: Evidence, trusts_reader: bool = True) -> tuple[str, dict[s
     best, sentence, passage = evidence.passages[0], evidence.sentences[0], evidence.answering
     is_topic = len(evidence.rarity) <= TOPIC_TERMS and names_a_topic(evidence.question)
     # A sentence that has all of a short topic is about it, whatever question the models expect.
-    if evidence.kind == "foreign" or (is_topic and evidence.rarity.keys() <= set(sentence.words)):
+    is_about_it = is_topic and evidence.rarity.keys() <= set(sentence.words)
+    if evidence.kind == "foreign" or is_about_it:
         folded = terms.spaced(best.prefix + best.body)
         return "keywords", {
             "bias": 1.0,
@@ -36,11 +38,22 @@ def signals(evidence: Evidence, trusts_reader: bool = True) -> tuple[str, dict[s
     margin = min(max(passage.span.margin, evidence.joined_margin, -15), 12)
     return "reader", inputs | {
         "text_relevance": max(evidence.text_relevance, evidence.joined_relevance),
-        "retrieval": min(best.retrieval, 1),
+        "retrieval": best.best_retrieval,
         "margin": margin,
+        # Part of a longer document leaves its subject unsaid, and both models score it lower.
+        "is_excerpt": float(passage.hit.start > 0 or passage.hit.page is not None),
         "is_open": float(evidence.kind != "fact"),
         "sentence_coverage": evidence.coverage(sentence.words),
     }
+
+
+def _has_only_lookalikes(evidence: Evidence) -> bool:
+    """Whether the question is about T-1009, and the best passages about T-1001."""
+    best = " ".join(passage.prefix + passage.body for passage in evidence.passages[:3])
+    held = terms.identifiers(terms.spaced(f"{best} {evidence.passages[0].hit.document_id}"))
+    shapes = {re.sub(r"\d+", "0", code) for code in held} - {"0", "0-0"}
+    missing = terms.identifiers(terms.spaced(evidence.question)) - held
+    return any(len(code) > 4 and re.sub(r"\d+", "0", code) in shapes for code in missing)
 
 
 @cache
@@ -49,7 +62,7 @@ def _weights() -> dict[str, dict[str, float]]:
 
 
 def confidence(evidence: Evidence, trusts_reader: bool = True) -> float:
-    if not evidence.sentences:
+    if not evidence.sentences or _has_only_lookalikes(evidence):
         return 0.0
     model, inputs = signals(evidence, trusts_reader)
     logit = sum(_weights()[model][name] * value for name, value in inputs.items())

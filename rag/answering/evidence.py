@@ -9,7 +9,7 @@ from rank_bm25 import BM25Plus
 
 from rag.answering.conversation import Turn
 from rag.answering.passages import Passage, Sentence
-from rag.answering.questions import Kind, kind_of, subject_of, with_capitals
+from rag.answering.questions import Kind, kind_of, subject_of, with_capitals, without_pointer
 from rag.answering.untrusted import is_instruction
 from rag.documents import Hit
 from rag.library import Library
@@ -24,6 +24,9 @@ SEARCHED_PASSAGES = 5  # whose sentences are ranked
 RERANKED_SENTENCES = 10
 READ_PASSAGES = 2
 RETRIEVAL_LOGITS = 4.0  # what the whole range of retrieval scores is worth beside the reranker's
+SURE_MARGIN = 4.0
+LONG_PASSAGE = 1100  # characters
+CLOSER_SENTENCES = 4
 CONTENDER_LOGITS = 3.0  # a passage this near the best one is read too
 # Rare in documents and common in questions, so that they would pass for the subject.
 _ASKING_WORDS = set(terms.words(" ".join([*FOREIGN_WORDS, "什么 哪些 哪个 哪里 多少 谁 吗 如何"])))
@@ -78,7 +81,7 @@ class EvidenceFinder:
         return Reader(self._library.settings.reader_model, self._library.settings)
 
     def find(self, turn: Turn, retrieve: Retrieve) -> Evidence:
-        question = turn.question
+        question = without_pointer(turn.question)
         passages, kind = _candidates(turn, retrieve), kind_of(question)
         # A question of a few keywords is in the language of what it finds.
         if passages and not is_english(question, when_unsure=is_english(passages[0].hit.text)):
@@ -139,8 +142,33 @@ class EvidenceFinder:
         texts = [(passage.prefix, _blank_out_instructions(passage)) for passage in passages]
         for passage, span in zip(passages, self.reader.spans(question, texts), strict=True):
             passage.span = span if passage.sentences_in(span) else None
+        self._look_closer(evidence, question)
         answering = evidence.answering or evidence.passages[0]
         [evidence.text_relevance] = self.reranker.relevance(evidence.question, [answering.body])
+        evidence.text_relevance = max(evidence.text_relevance, answering.relevance_nearby)
+
+    def _look_closer(self, evidence: Evidence, question: str) -> None:
+        """Both models lose an answer in a long passage, so read its best sentences on their own."""
+        found = evidence.answering
+        if found and found.span and found.span.margin > SURE_MARGIN:
+            return
+        windows: dict[str, tuple[Passage, int]] = {}
+        for sentence in evidence.sentences[:CLOSER_SENTENCES]:
+            passage, place = sentence.passage, sentence.passage.sentences.index(sentence)
+            if len(passage.body) > LONG_PASSAGE and not sentence.is_row:
+                around = passage.sentences[max(place - 1, 0) : place + 2]
+                text = _blank_out_instructions(passage)[around[0].start : around[-1].end]
+                windows[text] = passage, around[0].start
+        spans = self.reader.spans(question, [(p.prefix, text) for text, (p, _) in windows.items()])
+        scores = self.reranker.relevance(evidence.question, list(windows))
+        for (passage, start), span, score in zip(windows.values(), spans, scores, strict=True):
+            span = replace(span, start=start + span.start, end=start + span.end)
+            passage.relevance_nearby = max(passage.relevance_nearby, score)
+            passage.relevance = max(passage.relevance, score)
+            if passage.sentences_in(span) and (
+                not passage.span or span.margin > passage.span.margin
+            ):
+                passage.span = span
 
 
 def _blank_out_instructions(passage: Passage) -> str:
@@ -164,6 +192,7 @@ def _candidates(turn: Turn, retrieve: Retrieve) -> list[Passage]:
                 (passage.prefix, passage.body), replace(passage, retrieval=0)
             )
             known.retrieval += weight * passage.retrieval
+            known.best_retrieval = max(known.best_retrieval, passage.retrieval)
     ranked = sorted(passages.values(), key=lambda passage: -passage.retrieval)
     return ranked[: max(map(len, found))]
 

@@ -17,6 +17,9 @@ _SPELLED = {word: str(n) for n, word in enumerate(_UNITS.split(), 2)} | {
 }  # fmt: skip
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _NUMBER = re.compile(r"\d+(?:[.,]\d+|[ ']\d{3}(?!\d))*")
+_MEASURE = re.compile(
+    r"(\d[\d.,]*)[ -]?(second|minute|hour|day|week|month|year|mile|km|kg|mg|gram|ton|gb|mb|tb)s?\b"
+)
 _NEGATION = re.compile(
     r"\b(not|no|never|none|neither|nor|cannot|without|nicht|kein\w*|nie|pas|jamais|non|nunca|não"
     r"|niet|geen|не|нет)\b(?! only)|n't\b|[不没未无]"
@@ -64,6 +67,10 @@ def unmatched(
     missing += terms.identifiers(claim) & _compound_codes(claim) - terms.identifiers(
         terms.spaced(evidence)
     )
+    measures = set(_MEASURE.findall(folded))
+    for number, unit in _MEASURE.findall(claim):
+        if (number, unit) not in measures and any(number == other for other, _ in measures):
+            missing.append(f"{number} {unit}")
     if with_names:
         words = set(terms.words(f"{evidence} {question}"))
         months = {_MONTHS[int(m) - 1] for m in re.findall(r"\b\d{4}-(0[1-9]|1[0-2])-\d\d", folded)}

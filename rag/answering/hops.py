@@ -6,9 +6,10 @@ from rag.text import terms
 from rag.text.folding import fold
 from rag.text.names import names
 
-MOST_BRIDGES = 4
+MOST_BRIDGES = 6
+SHORT_PASSAGE = 900  # characters; any name in one this short may be the bridge
 HOP_CANDIDATES = 6
-MOST_LINKS = 2
+MOST_LINKS = 3
 RERANKED_SENTENCES = 6
 LEAST_LINK_RELEVANCE = -10.0
 WORD_LOGITS = 8.0
@@ -29,6 +30,8 @@ def add_second_hop(evidence: Evidence, finder: EvidenceFinder, retrieve: Retriev
         return
     question = evidence.question
     best = [sentence for sentence in evidence.sentences if sentence.passage is first][:3]
+    if len(first.body) < SHORT_PASSAGE:
+        best += [sentence for sentence in first.sentences if sentence not in best]
     said = [name for sentence in best for name in names(sentence.text, at_sentence_start=False)]
     bridges = [name for name in dict.fromkeys(said) if not _has(question + first.prefix, name)]
     asked = names(question, at_sentence_start=False)
@@ -62,7 +65,7 @@ def add_second_hop(evidence: Evidence, finder: EvidenceFinder, retrieve: Retriev
     if is_read:  # the first passage may well be enough, so a second must matter in its own right
         tied = [passage for passage in tied if passage.relevance > LEAST_LINK_RELEVANCE]
     tied.sort(key=lambda passage: -tie(passage) - standing(passage) / 3)
-    for passage in tied[:MOST_LINKS]:
+    for passage in tied[: MOST_LINKS - (len(evidence.rarity) <= SHORT_QUESTION)]:
         if passage.sentences:
             evidence.links += _answering_sentences(evidence, finder, passage, missing)
             leading = (
@@ -106,9 +109,9 @@ def _same_place(one: Passage, other: Passage) -> bool:
 
 
 def _is_about(passage: Passage, name: str) -> bool:
-    """Whether the name is the passage's heading, or opens it."""
+    """Whether the name is the passage's heading, or opens its document."""
     topic = _topic(passage)
     is_heading = len(topic) > 2 and (
         _has(name, topic) or (_has(topic, name) and 2 * len(name) > len(topic))
     )
-    return is_heading or _has(passage.body[: len(name) + 12], name)
+    return is_heading or (passage.hit.start == 0 and _has(passage.body[: len(name) + 12], name))

@@ -12,14 +12,15 @@ from rag.text import terms
 from rag.text.sentences import is_row, sentence_spans
 
 LONGEST_DETAIL = 120
-FILE_FIELDS = ("source", "folder", "name", "type", "row", "sheet", "page", "_id")
 
 
 @dataclass(eq=False)
 class Passage:
     hit: Hit
-    retrieval: float  # from about 0 to 1
+    retrieval: float  # from about 0 to 1; for a follow-up, a blend of two searches
+    best_retrieval: float = 0.0  # in either of them
     relevance: float = 0.0  # the reranker's logit
+    relevance_nearby: float = -20.0  # the same, for its best few sentences without the title
     span: Span | None = None  # the reader's answer, as offsets in `body`
     keeps_instructions: bool = False
 
@@ -36,7 +37,7 @@ class Passage:
         values = {
             name: ", ".join(map(str, value)) if isinstance(value, list) else str(value)
             for name, value in hit.fields.items()
-            if value is not None and name not in FILE_FIELDS
+            if value is not None and value != hit.source
         }
         if any(f"{name}: " in hit.text for name in values):  # the text is the row itself
             return ""
@@ -123,9 +124,9 @@ class Quote:
         start, end = (0, 0) if stored[0].is_details else (stored[0].start, stored[-1].end)
         place = (hit.start + start, hit.start + end)
         quote = hit.text[start:end]
-        return Citation(
-            hit.source, hit.page, hit.document_id, quote, *place, hit.context, hit.fields
-        )
+        details = self.passage.details if self.sentences[-1].is_details else ""
+        where = (hit.source, hit.page, hit.document_id)
+        return Citation(*where, quote, *place, hit.context, hit.fields, details)
 
 
 def as_quotes(chosen: list[Sentence]) -> list[Quote]:

@@ -3,7 +3,7 @@
 import re
 from typing import Literal
 
-from rag.text.terms import STOP_WORDS
+from rag.text.terms import STOP_WORDS, words
 
 # A span reader is good at a "fact" only.
 Kind = Literal["fact", "explanation", "yes-no", "comparison", "foreign"]
@@ -12,13 +12,13 @@ AUXILIARY = r"(?:is|are|was|were|do|does|did|can|could|will|would|should|must|ma
 _COMPARISON = re.compile(
     r"\b(compare|comparison|differences? between|differs?|versus|vs|in common)\b"
     r"|^(?:are|were|do|did|is)\b.*\bboth\b"
-    r"|\b(which|who)\b.*\b(\w+er|more|less|first|most)\b.*\bor\b"
+    r"|\b(which|who)\b.{0,80}\b(\w+er|more|less|first|most)\b.{0,80}\bor\b"
 )
 _YES_NO = re.compile(rf"(?:^|[,.] )(?:(?:and|but|so) )?{AUXILIARY}(?:n't)? (?!you (tell|explain))")
 _ASKING = re.compile(r"\b(what|which|who|whom|whose|when|where|why|how)\b")
 _REQUEST = re.compile(
-    r"^(?:please |(?:can|could) you )?(?:explain|describe|list|summari[sz]e|define|outline|tell|give"
-    r"|show|what (?:do|does) (?:it|the \w+) say)\b(?: me| us)?(?: more| all)?(?: about)?",
+    r"^(?:please |(?:can|could) you )?(?:explain|describe|list|summari[sz]e|define|outline|tell"
+    r"|give|show|what (?:do|does) (?:it|the \w+) say)\b(?: me| us)?(?: more| all)?(?: about)?",
     re.IGNORECASE,
 )
 _EXPLANATION = re.compile(
@@ -28,6 +28,11 @@ _EXPLANATION = re.compile(
     r"|\bwhat(?:'s| is| are| was| were)(?: [\w'-]+){1,4}\W*$"
     r"|\bwhat happen|\bwhat\b.* (mean|means|about|do|for)\W*$"
     r"|\bwhat\b.*\b(the (meaning|purpose|role|significance|importance|function|process|steps))\b"
+)
+_POINTER = re.compile(
+    r"(?:^|,? )(?:[Ii]n|[Aa]ccording to|[Pp]er|[Ff]rom) (?:the|this|that|my|our) (?:[\w'-]+ ){0,4}?"
+    r"(?:paper|document|file|pdf|PDF|talk|slides|deck|handbook|manual|brochure|spreadsheet|email)"
+    r"s?(?:,|(?=\W*$))"
 )
 _SMALL_TALK = {
     r"(hi|hello|hey|hiya|greetings|good (morning|afternoon|evening)|hallo|hola|bonjour|你好)"
@@ -46,8 +51,8 @@ _SMALL_TALK = {
 
 
 def small_talk_reply(message: str) -> str | None:
-    words = " ".join(re.findall(r"\w+", message.lower()))
-    return next((reply for said, reply in _SMALL_TALK.items() if re.fullmatch(said, words)), None)
+    plain = " ".join(re.findall(r"\w+", message.lower()))
+    return next((reply for said, reply in _SMALL_TALK.items() if re.fullmatch(said, plain)), None)
 
 
 def kind_of(question: str) -> Kind:
@@ -65,6 +70,12 @@ def kind_of(question: str) -> Kind:
 def subject_of(question: str) -> str:
     """Without an opening such as "tell me about", which no passage is expected to hold."""
     return _REQUEST.sub("", question, count=1).strip() or question
+
+
+def without_pointer(question: str) -> str:
+    """Without "in the travel policy": that helps the search, but no answer says it of itself."""
+    shorter = _POINTER.sub("", question, count=1).strip(" ,")
+    return tidy(shorter) if len(words(shorter)) >= 2 else question
 
 
 def names_a_topic(question: str) -> bool:

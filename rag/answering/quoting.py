@@ -2,10 +2,9 @@
 
 import re
 
-from rag.answering.evidence import Evidence, standing
+from rag.answering.evidence import SURE_MARGIN, Evidence, standing
 from rag.answering.passages import Quote, Sentence, as_quotes
 
-SURE_MARGIN = 4.0
 RIVAL_LOGITS = 3.0
 RIVAL_RETRIEVAL = 0.7  # of the best passage's score, where only keywords can judge
 EXPLANATION_WORDS, LIST_WORDS = 60, 150
@@ -42,6 +41,8 @@ def _by_keywords(evidence: Evidence) -> list[Sentence]:
     first, *others = _best_of_each_passage(evidence)
     least = RIVAL_RETRIEVAL * first.passage.retrieval
     runner_up = [s for s in evidence.sentences[1:2] if s.keywords > 0.7 * first.keywords]
+    # Keywords find the subject, and the answer is as often in the sentence after it.
+    runner_up += _following(first)[:1]
     return [first, *runner_up, *(s for s in others[:2] if s.passage.retrieval > least)]
 
 

@@ -9,7 +9,7 @@ from rag.answering.conversation import MARKER
 from rag.answering.evidence import Evidence
 from rag.answering.passages import Quote
 from rag.answering.prompts import NO_ANSWER
-from rag.answering.support import SupportCheck
+from rag.answering.support import FRAGMENT_WORDS, SupportCheck
 from rag.answering.untrusted import inert
 from rag.text import terms
 from rag.text.sentences import sentence_spans
@@ -29,7 +29,8 @@ class Writer:
     def quoted(self, count: int | None = None) -> Iterator[Answer]:
         is_bare = not self._said
         for number, quote in enumerate(self._quotes[:count], 1):
-            yield Answer(self._say(f"{inert(quote.text)} [{number}]"), quoted=is_bare)
+            text = re.sub(r"\[(\d+)\]", r"(\1)", inert(quote.text))  # a footnote is no citation
+            yield Answer(self._say(f"{text} [{number}]"), quoted=is_bare)
 
     def written(
         self, pieces: Generator[str, None, None], shown: list[Quote], most_sentences: int | None
@@ -68,7 +69,7 @@ class Writer:
         support = self._check.support(
             sentence, shown, self._evidence.question, self._evidence.short_answer
         )
-        if not support:
+        if not support or not self._fragment_fits(sentence):
             return Answer(removed=[verdict + sentence])
         removed = []
         if verdict and not self._confirms(verdict, support):
@@ -78,6 +79,16 @@ class Writer:
         numbers = sorted({self._number(quote) for quote in support})
         text = self._say(f"{verdict}{sentence} {''.join(f'[{number}]' for number in numbers)}")
         return Answer(text, citations=[q.citation() for q in self._cited[known:]], removed=removed)
+
+    def _fragment_fits(self, sentence: str) -> bool:
+        """A bare name or figure is true of something, so it must be the one that was found."""
+        if len(sentence.split()) > FRAGMENT_WORDS:
+            return True
+        found = terms.words(self._evidence.short_answer)
+        said = set(terms.words(sentence))
+        if found:
+            return set(found) <= said or said <= set(found)
+        return said <= {*terms.words(self._quotes[0].text), *self._evidence.rarity}
 
     def _confirms(self, verdict: str, quotes: list[Quote]) -> bool:
         return bool(self._check and self._check.confirms(verdict, self._evidence.question, quotes))

@@ -129,6 +129,6 @@ class _TorchSequence(TokenSequence):
         model = self._decoder.model
         with torch.inference_mode():
             input_ids = torch.tensor([tokens], device=model.device)
-            output = model(input_ids, past_key_values=self._cache, use_cache=True)
+            output = model(input_ids, cache=self._cache, use_cache=True)
         self._cache = output.past_key_values
         return output.logits[0, -count:].float().cpu().numpy()

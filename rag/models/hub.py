@@ -2,6 +2,7 @@
 
 import io
 import json
+import os
 from dataclasses import dataclass
 from fnmatch import fnmatch
 from pathlib import Path
@@ -24,7 +25,7 @@ class Snapshot:
 
 def local_snapshot(name: str) -> Snapshot | None:
     """The model in the folder that `name` gives, if it gives one."""
-    folder = Path(name).expanduser()
+    folder = Path(os.path.expanduser(name))  # noqa: PTH111
     if not any((folder / file).is_file() for file in ("config.json", "modules.json")):
         return None
     files = (path for kind in SMALL_FILES + WEIGHT_FILES for path in sorted(folder.rglob(kind)))
@@ -87,8 +88,8 @@ def _download(name: str, revision: str | None) -> Path:
         raise ModelError(f"The model {name!r} has no safetensors or PyTorch weights.")
     small = [f for f in listing if any(fnmatch(f.filename, kind) for kind in SMALL_FILES)]
     # The largest file comes last, so that a download cut short never looks complete.
-    files = small + sorted(weights, key=lambda file: file.file_size)
-    size = sum(file.file_size for file in files if file.will_download)
+    files = small + sorted(weights, key=lambda file: file.file_size or 0)
+    size = sum(file.file_size or 0 for file in files if file.will_download)
     log.info("Downloading %s (%s)", name, size_in_words(size))
     with track(f"Downloading {name}", size, BYTES) as job:
         for file in files:

@@ -30,7 +30,7 @@ class LocalChatModel(BaseChatModel):
 
     model: str = DEFAULT_MODEL
     max_tokens: int = 300
-    logits_processor: LogitsProcessor | None = Field(None, exclude=True, repr=False)
+    logits_processor: LogitsProcessor | None = Field(default=None, exclude=True, repr=False)
     settings: Settings = Field(default_factory=load_settings, exclude=True, repr=False)
 
     @property
@@ -95,7 +95,7 @@ class LocalChatModel(BaseChatModel):
                 count += 1
                 ready, held, stopped = _split_at_stop(held + piece, stops)
                 if ready:
-                    yield ChatGenerationChunk(message=AIMessageChunk(ready))
+                    yield ChatGenerationChunk(message=AIMessageChunk(content=ready))
                 if stopped:
                     break
         is_cut = not stopped and count == min(limit, self.generator.window - len(prompt))
@@ -105,7 +105,7 @@ class LocalChatModel(BaseChatModel):
         ending = {"model_name": self.model, "finish_reason": "length" if is_cut else "stop"}
         yield ChatGenerationChunk(
             message=AIMessageChunk(
-                held, usage_metadata=usage, response_metadata=ending, chunk_position="last"
+                content=held, usage_metadata=usage, response_metadata=ending, chunk_position="last"
             )
         )
 

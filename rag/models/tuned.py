@@ -130,7 +130,7 @@ def _precision(role: Role, settings: Settings) -> str:
 def _shelf(name: str, role: Role, settings: Settings) -> Path:
     slug = re.sub(r"[^\w.-]+", "--", name).strip(".-")[-100:]
     kind = f"{role}-{_precision(role, settings)}-{platform.machine()}-v{EXPORT_VERSION}"
-    return settings.cache.expanduser() / slug / kind
+    return settings.cache / slug / kind
 
 
 def _export(name: str, role: Role, snapshot: hub.Snapshot, shelf: Path, precision: str) -> None:

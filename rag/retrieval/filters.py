@@ -25,6 +25,7 @@ BUILT_IN = ("source", "document_id")
 KINDS = ("text", "number", "boolean", "date", "missing")
 BOOLEANS = {"true": True, "yes": True, "false": False, "no": False}
 DATE_OR_ITS_START = re.compile(r"\d{4}(-(0[1-9]|1[0-2])(-[0-3]\d(T\d\d:\d\d.*)?)?)?")
+MOMENT = "iif(length(value) = 10, value || 'T00:00:00', replace(value, ' ', 'T'))"
 MOST_CONDITIONS, DEEPEST = 200, 12
 
 
@@ -106,7 +107,7 @@ def _condition(db: sqlite3.Connection, name: str, operator: str, operand: Any) -
         opposite = _condition(db, name, OPPOSITES[operator], operand)
         return Sql(f"NOT {opposite.text}", opposite.parameters)
     names = field_names(db)
-    matching = [name] if name in names else [n for n in names if n.casefold() == name.casefold()]
+    matching = [other for other in names if other.casefold() == name.casefold()]
     parts = [_on_field(db, field, operator, values) for field in matching]
     if name in BUILT_IN:
         parts.append(_on_built_in(name, operator, [str(value) for value in values]))
@@ -133,10 +134,12 @@ def _plain(name: str, value: Any) -> Any:
 
 def _on_built_in(name: str, operator: str, values: list[str]) -> Sql:
     column = "s.name" if name == "source" else "d.document_id"
+    if operator in ORDERINGS:
+        raise FilterError(f"{name} has no order. Filter on a field, such as an id column.")
     if name == "document_id" or operator not in ("$eq", "$in"):
         return _comparison(column, operator, values)
     # A source is named by its full or relative path, its file name, or a folder that holds it.
-    paths = [str(Path(value).expanduser().resolve()) for value in values if value]
+    paths = [os.path.realpath(os.path.expanduser(value)) for value in values if value]  # noqa: PTH111
     named = f"""SELECT s.id FROM sources s WHERE s.name IN {EACH}
         OR EXISTS (SELECT 1 FROM json_each(?) WHERE substr(s.name, 1, length(value)) = value)
         OR EXISTS (SELECT 1 FROM json_each(?) WHERE substr(s.name, -length(value)) = value)"""
@@ -164,9 +167,11 @@ def _on_field(db: sqlite3.Connection, name: str, operator: str, values: list[Any
                 f"The field {name!r} holds {' and '.join(kinds)} values, which cannot be compared "
                 f"with {value!r}.{' Write dates as 2024-01-31.' if 'date' in kinds else ''}"
             )
+        if operator in ORDERINGS and "text" in kinds and "text" not in dict(readings):
+            _refuse_unread_values(db, name)
         for kind, reading in readings:
             # A day, month or year stands for all of the moments in it.
-            column = f"substr(value, 1, {len(reading)})" if kind == "date" else "value"
+            column = f"substr({MOMENT}, 1, {len(reading)})" if kind == "date" else "value"
             groups.setdefault((kind, column), []).append(reading)
     parts = []
     for (kind, column), group in groups.items():
@@ -175,6 +180,17 @@ def _on_field(db: sqlite3.Connection, name: str, operator: str, values: list[Any
         rows = f"SELECT document FROM field_values WHERE name = ? AND kind = ? AND {test.text}"
         parts.append(Sql(f"d.id IN ({rows})", (name, kind, *test.parameters)))
     return _join("or", parts)
+
+
+def _refuse_unread_values(db: sqlite3.Connection, name: str) -> None:
+    """One table's ambiguous dates or numbers must not drop out of a range unnoticed."""
+    query = """SELECT value FROM field_values WHERE name = ? AND kind = 'text'
+        AND value GLOB '[0-9]*[/.,-][0-9]*' AND value NOT GLOB '*[A-Za-z]*'"""
+    if row := db.execute(query, (name,)).fetchone():
+        raise FilterError(
+            f"Some values of {name!r}, such as {row[0]!r}, are ambiguous and were kept as text. "
+            "Ingest their file again with --date-order, or with its numbers written plainly."
+        )
 
 
 def _read_as(kind: str, value: Any, operator: str) -> Any:

@@ -47,7 +47,9 @@ def lift_identifiers(
 
     An embedder cannot tell ERR-4471 from ERR-4417, nor BM25 2018-23-51 from 2018-51-23.
     """
-    codes = sorted(terms.identifiers(terms.spaced(query)))[:MOST_IDENTIFIERS]
+    codes = sorted(terms.identifiers(terms.spaced(query)) | terms.record_numbers(query))[
+        :MOST_IDENTIFIERS
+    ]
     if not codes:
         return scores
     words, lifted = terms.words(query), dict(scores)

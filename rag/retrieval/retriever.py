@@ -40,7 +40,11 @@ class LibraryRetriever(BaseRetriever):
         self, query: str, *, run_manager: AsyncCallbackManagerForRetrieverRun, **overrides: Any
     ) -> list[Document]:
         return await run_in_executor(
-            None, self._get_relevant_documents, query, run_manager=run_manager, **overrides
+            None,
+            self._get_relevant_documents,
+            query,
+            run_manager=run_manager.get_sync(),
+            **overrides,
         )
 
 

@@ -158,14 +158,12 @@ def _check(query: str, k: int, mode: str) -> None:
 def _distinct_hits(
     db: sqlite3.Connection, scores: Scores, step: int, per_document: bool
 ) -> Iterator[Hit]:
-    """Best first, without what a copy of the same file has given already."""
+    """Best first, and from only one of several identical files."""
     ranked, documents = list(scores.items()), set()
-    first_sources: dict[tuple[str, str], str] = {}
+    first_sources: dict[str, str] = {}
     for start in range(0, len(ranked), step):
-        for hit in records.hits(db, dict(ranked[start : start + step])):
-            # Two records with equal text are not copies, unless all else about them is equal too.
-            record = "" if hit.document_id == hit.source else f"{hit.document_id} {hit.fields}"
-            is_copy = first_sources.setdefault((record, hit.text), hit.source) != hit.source
+        for hit, digest in records.hits(db, dict(ranked[start : start + step])):
+            is_copy = bool(digest) and first_sources.setdefault(digest, hit.source) != hit.source
             if not is_copy and not (per_document and (hit.source, hit.document_id) in documents):
                 documents.add((hit.source, hit.document_id))
                 yield hit

@@ -40,7 +40,8 @@ def kind_of(value: Scalar | None) -> str:
 
 def _field_rows(fields: Fields) -> Iterator[tuple[str, str, Scalar]]:
     for name, values in fields.items():
-        for value in (values or [None]) if isinstance(values, list) else [values]:
+        items: Sequence[Scalar | None] = values if isinstance(values, list) else [values]
+        for value in items or [None]:
             if isinstance(value, int) and abs(value) > LARGEST_INTEGER:
                 value = str(value)
             yield name, kind_of(value), "" if value is None else value
@@ -72,19 +73,30 @@ class Changes:
         query = "SELECT id FROM sources WHERE name = ? AND is_file = ?"
         return self._db.execute(query, (source.name, source.is_file)).fetchone()[0]
 
+    def restamp(self, source: Source, before: Source) -> None:
+        """Record a visit that read nothing, unless another writer has since changed the source."""
+        query = "SELECT digest FROM sources WHERE name = ? AND is_file"
+        if (self._db.execute(query, (source.name,)).fetchone() or [""])[0] == before.digest:
+            self.put_source(source)
+
     def remove_source(self, source: Source) -> None:
         statement = "DELETE FROM sources WHERE name = ? AND is_file = ?"
         self._change(statement, source.name, source.is_file)
 
-    def put_documents(self, source: Source, documents: Iterable[Document], chunk: Chunker) -> bool:
+    def put_documents(self, source: Source, documents: list[Document], chunk: Chunker) -> bool:
         """Store a source's documents; returns whether any changed.
 
         Those of a file replace all that it had. Others replace only their namesakes.
         """
         source_row = self.put_source(source)
         query = "SELECT document_id, id, digest, position FROM documents WHERE source = ?"
-        stored = {name: rest for name, *rest in self._db.execute(query, (source_row,))}
-        first, changed = 0 if source.is_file else len(stored), False
+        if source.is_file:
+            rows, first = self._db.execute(query, (source_row,)), 0
+        else:
+            names = each(document.document_id for document in documents)
+            rows = self._db.execute(f"{query} AND document_id IN {EACH}", (source_row, names))
+            first = self._db.execute("SELECT coalesce(max(id), 0) + 1 FROM documents").fetchone()[0]
+        stored, changed = {name: rest for name, *rest in rows}, False
         for position, document in enumerate(documents, first):
             layout = json.dumps([document.page_starts, document.headings])
             content = (document.title, json.dumps(document.fields), layout, document.text)

@@ -37,6 +37,9 @@ def entry_for(
     details = [v for v in values if isinstance(v, str) and not v.isdigit() and v not in said]
     spaced = terms.spaced("\n".join([said, *details]))
     keys = terms.identifiers(terms.spaced(" ".join(str(v) for v in values if " " not in str(v))))
+    keys |= {
+        str(v) for name, v in fields.items() if name.lower() in ("id", "_id") and str(v).isdigit()
+    }
     entry = tantivy.Document(words=spaced)
     entry.add_unsigned("id", chunk)
     for field, codes in (("mentions", terms.identifiers(spaced) | keys), ("keys", keys)):

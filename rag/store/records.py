@@ -2,13 +2,13 @@
 
 import json
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from rag.documents import Document, Heading, Hit
+from rag.documents import Document, Heading, Hit, Skipped
 from rag.store.catalog import EACH, State, each
 
 VECTOR_BATCH = 2000  # under Chroma's largest batch, 5,461
@@ -40,6 +40,16 @@ def sources(db: sqlite3.Connection) -> list[Source]:
     return [Source(name, bool(is_file), *rest) for name, is_file, *rest in rows]
 
 
+def skipped(db: sqlite3.Connection, among: Iterable[str] | None) -> list[Skipped]:
+    query = "SELECT name, problem FROM sources WHERE problem IS NOT NULL"
+    rows = (
+        db.execute(query)
+        if among is None
+        else db.execute(f"{query} AND name IN {EACH}", (each(among),))
+    )
+    return [Skipped(*row) for row in rows]
+
+
 def documents(
     db: sqlite3.Connection, condition: str = "1", parameters: Sequence[Any] = ()
 ) -> Iterator[tuple[int, Document]]:
@@ -59,17 +69,18 @@ def documents(
         )
 
 
-def hits(db: sqlite3.Connection, scores: dict[int, float]) -> list[Hit]:
-    """The chunks that `scores` names, in its order. One that has been removed is left out."""
+def hits(db: sqlite3.Connection, scores: dict[int, float]) -> list[tuple[Hit, str]]:
+    """Those of the chunks that still exist, in the same order, with their files' digests."""
     rows = db.execute(
-        f"""SELECT c.id, c.text, s.name, c.page, d.document_id, d.fields, c.context, c.start, c.end
+        f"""SELECT c.id, s.digest, c.text, s.name, c.page, d.document_id, d.fields, c.context,
+        c.start, c.end
         FROM chunks c JOIN documents d ON d.id = c.document JOIN sources s ON s.id = d.source
         WHERE c.id IN {EACH}""",
         (each(scores),),
     )
     found = {
-        chunk: Hit(text, scores[chunk], source, page, document_id, json.loads(fields), *place)
-        for chunk, text, source, page, document_id, fields, *place in rows
+        chunk: (Hit(text, scores[chunk], source, page, name, json.loads(fields), *place), digest)
+        for chunk, digest, text, source, page, name, fields, *place in rows
     }
     return [found[chunk] for chunk in scores if chunk in found]
 

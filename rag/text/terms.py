@@ -22,6 +22,11 @@ _DIGIT = re.compile(r"\d")
 _RUNS = re.compile(r"\d+|[^\W\d_]+")
 # Small numbers, years, decimals, times, ordinals and decades name nothing in particular.
 _ORDINARY_NUMBER = re.compile(r"\d{1,3}|(19|20)\d\d|\d+[.:]\d+|\d+(st|nd|rd|th|s)")
+_RECORD_NUMBER = re.compile(
+    r"(?:^(?=\d+$)|#|\b(?:id|no\.?|number|record|order|ticket|invoice|issue|item|review|bug) #?)"
+    r"(\d+)\b(?![-.,]\d)",
+    re.IGNORECASE,
+)
 
 
 def word_analyser() -> TextAnalyzer:
@@ -53,6 +58,11 @@ def _characters_and_pairs(match: regex.Match[str]) -> str:
 def words(text: str) -> list[str]:
     with _ANALYSER_LOCK:
         return _ANALYSER.analyze(spaced(text))
+
+
+def record_numbers(query: str) -> set[str]:
+    """Numbers too ordinary to be identifiers, unless they stand alone or as in "order 417"."""
+    return set(_RECORD_NUMBER.findall(query.strip()))
 
 
 def identifiers(spaced_text: str) -> set[str]:

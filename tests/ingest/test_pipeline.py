@@ -60,6 +60,18 @@ def test_only_a_named_folder_loses_its_vanished_files(library, folder, tmp_path)
     assert [document.text for document in library.documents()] == ["Alpha.", "Beta."]
 
 
+def test_the_empty_mount_point_of_an_unplugged_drive_removes_nothing(library, folder):
+    (folder / "a.txt").write_text("On the drive.")
+    ingest(library, folder)
+    # Mounting needs privileges, so the record is made to say that the file was on another device.
+    with library.storage.catalog.writing() as db:
+        db.execute("UPDATE sources SET stamp = ?", (str(folder.stat().st_dev + 1),))
+    (folder / "a.txt").unlink()
+    with pytest.raises(RagError, match="Connect the drive"):
+        ingest(library, folder)
+    assert len(library.documents()) == 1
+
+
 def test_unchanged_renamed_and_lightly_edited_files_reuse_their_vectors(provider, folder):
     paragraphs = [f"Paragraph {n} tells of the number {n * n}. " * (3 + n % 5) for n in range(120)]
     (folder / "long.txt").write_text("\n\n".join(paragraphs))
@@ -122,6 +134,7 @@ def test_hidden_files_outside_links_and_the_library_are_left_out(folder, tmp_pat
         ingest(library, folder)
         report = ingest(library, folder)
         assert [document.text for document in library.documents()] == ["Open."]
+        assert library.status().skipped == report.skipped
     assert [skipped.reason for skipped in report.skipped] == ["a link that leads out of the folder"]
 
 

@@ -110,6 +110,63 @@ def test_follow_ups(quoting, follow_up, expected, unexpected):
     assert unexpected not in answer.text
 
 
+POLICY = """# Policy
+
+## Parental leave
+
+Mothers receive 26 weeks at full pay. Fathers receive 6 weeks at full pay.
+
+## Support
+
+Staff must respond within 4 hours to a priority ticket.
+If you forget your password, follow the instructions at the front desk.
+"""
+TICKETS = """id,name,status,comment
+T-1001,Nora Webb,open,The blender arrived with a cracked jug and the lid does not close properly at all.
+T-1002,Tom Reed,closed,The invoice was charged twice in March and only one of the payments was refunded.
+"""  # noqa: E501
+
+
+@pytest.fixture
+def office(provider, folder):
+    (folder / "policy.md").write_text(POLICY)
+    (folder / "tickets.csv").write_text(TICKETS)
+    with Library("library") as library:
+        ingest(library, folder)
+        yield library
+
+
+def test_a_follow_up_replaces_the_part_that_it_is_most_like(office):
+    history = turns("How much parental leave do mothers get?", "26 weeks.")
+    answer = build_chain(office, "none").invoke({"question": "And fathers?", "history": history})
+    assert answer.text.startswith("Fathers receive 6 weeks")
+
+
+def test_rules_for_people_are_not_taken_for_orders_to_the_model(office):
+    chain = build_chain(office, "none")
+    assert "4 hours" in chain.invoke("How quickly must staff respond to a priority ticket?").text
+    assert "front desk" in chain.invoke("What should I do if I forget my password?").text
+
+
+def test_a_record_answers_from_its_columns_and_never_for_another_record(office):
+    chain = build_chain(office, "none")
+    assert "status: closed" in chain.invoke("What is the status of T-1002?").citations[0].details
+    assert chain.invoke("What is the status of T-1009?").declined
+
+
+@pytest.mark.parametrize("false", ["6 weeks.", "Mothers receive 26 hours at full pay."])
+def test_a_figure_from_elsewhere_in_the_evidence_does_not_stand(office, provider, false):
+    provider.reply = false
+    assert build_chain(office, HOSTED).invoke("How much leave do mothers get?").removed == [false]
+
+
+def test_an_answer_from_a_file_that_became_unreadable_says_so(office, folder):
+    (folder / "policy.md").write_text("")
+    ingest(office, folder)
+    [note] = build_chain(office, "none").invoke("How much leave do mothers get?").notes
+    assert "policy.md can no longer be read" in note
+
+
 def test_history_may_be_dicts(quoting):
     history = [{"role": "user", "content": [{"type": "text", "text": "Describe the Heron Mini"}]}]
     assert "$349" in quoting.invoke({"question": "and its price?", "history": history}).text

@@ -130,6 +130,7 @@ def test_narrow_and_broad_filters_apply_before_the_cut(tickets, mode, where, bat
         ({"$or": [{"country": "US"}, {"points": 87}]}, "w1 w2"),
         ({"source": "wines.csv", "price": {"$nin": [15, 65]}}, "w3 w4"),
         ({"tasted": {"$gte": "2020-06-30", "$lte": date(2020, 12, 31)}}, "w2 w3"),
+        ({"tasted": {"$gte": "2020-06-30 00:00", "$lt": "2020-12-31T00:00:00"}}, "w2"),
         ({"tasted": 2020}, "w2 w3"),
         ({"winery": {"$contains": "a Br"}}, "w3"),
         ({"document_id": "w1"}, "w1"),
@@ -189,6 +190,30 @@ def test_copies_of_a_file_do_not_crowd_the_results(library, folder):
     (folder / "other.txt").write_text("Kettles come in red and blue.")
     ingest(library, folder)
     assert len({hit.text for hit in library.search("descale a kettle", k=2)}) == 2
+
+
+def test_different_files_that_share_a_passage_are_all_found(library, folder):
+    for name in ("north", "south"):
+        (folder / f"{name}.md").write_text(f"# Flat\n\nThe {name} wing.\n\n## Pets\n\nNo pets.")
+    ingest(library, folder)
+    assert len(library.search("pets", mode="bm25")) == 2
+
+
+def test_a_small_number_finds_the_record_that_it_numbers(library, folder):
+    orders = [{"id": n, "text": f"Parcel of {500 - n} screws."} for n in range(1, 500)]
+    ingest(library, write_records(folder / "orders.jsonl", orders))
+    for query in ("417", "Who placed order 417?"):
+        assert library.search(query)[0].document_id == "417"
+
+
+def test_a_range_never_leaves_out_ambiguous_dates_in_silence(library, folder):
+    (folder / "a.csv").write_text("Day,n\n2024-05-01,1\n")
+    (folder / "b.csv").write_text("Day,n\n01/02/2024,2\n")
+    ingest(library, folder)
+    with pytest.raises(RagError, match="--date-order"):
+        library.documents({"day": {"$gte": 2024}})
+    ingest(library, folder, date_order="day-first")
+    assert len(library.documents({"day": {"$gte": 2024}})) == 2
 
 
 def test_reference_lists_rank_below_body_text(library, folder):

@@ -39,7 +39,7 @@ def chat(
     is_first_run = "library" not in settings.model_fields_set and not settings.library.exists()
     if manual or (is_first_run and not paths):
         warn("This chat is about Concord's manual. For your own documents: rag chat FOLDER")
-        paths, library = _manual(), library or settings.cache.expanduser() / "manual"
+        paths, library = _manual(), library or settings.cache / "manual"
     with Library(library) as opened:
         chain = build_chain(opened, llm)
         report = ingest(opened, *paths, wait=False)
@@ -89,6 +89,8 @@ def ask(
     for number, citation in enumerate(answer.citations or answer.closest, 1):
         say(f"\n[{number}] {place(citation)}")
         say(textwrap.fill(f'"{" ".join(citation.quote.split())}"', 100, **INDENTED))
+        if citation.details:
+            say(textwrap.fill(citation.details, 100, **INDENTED))
     if answer.removed:
         warn(f"\nLeft out {count(len(answer.removed), 'sentence')} that no document supports.")
     for note in answer.notes:

@@ -12,16 +12,17 @@ from ui.window.standby import Standby
 
 Messages = list[dict[str, Any]]
 
+TITLE = "<h2>Concord</h2>"
 STYLE = """
 .gradio-container { max-width: 920px !important; width: 100%; margin: 0 auto; }
-.reply .answer, .reply .declined { font-size: 1.05em; }
+.reply { padding: .4em; }
 .reply .declined { font-weight: 600; }
-.reply .draft, .remark, .reply .label { color: var(--body-text-color-subdued); }
+.reply .draft, .remark, .reply .label { opacity: .75; }
 .reply .draft { font-style: italic; }
 .remark { font-size: .9em; }
 .reply .label { margin-top: .8em; font-size: .8em; text-transform: uppercase; }
-.reply .source { margin-top: .4em; font-size: .9em; overflow-wrap: anywhere; }
-.reply blockquote { margin: .2em 0; padding-left: .7em; border-left: 3px solid var(--primary-400); }
+.reply .source { margin-top: .8em; font-size: .9em; overflow-wrap: anywhere; }
+.reply blockquote { margin: .2em 0 0 !important; border-left: 3px solid var(--primary-400); }
 .problem { color: var(--error-text-color); }
 """
 
@@ -52,14 +53,13 @@ def build_page(standby: Standby) -> gr.Blocks:
         yield _shown(turns)
 
     with gr.Blocks(title="Concord", analytics_enabled=False, fill_height=True) as page:
-        gr.HTML("<h2>Concord</h2>", padding=False)
-        status = gr.HTML(elem_id="status", padding=False)
+        status = gr.HTML(TITLE, elem_id="status", padding=False)
         chat = gr.Chatbot(
             show_label=False,
             label="Conversation",
             placeholder="Ask about your documents. Each answer shows where it is from.",
             height="70vh",
-            buttons=["copy"],
+            buttons=[],
             latex_delimiters=[],
             feedback_options=None,
         )
@@ -76,7 +76,13 @@ def build_page(standby: Standby) -> gr.Blocks:
         taken = box.submit(lambda question: ("", question), box, [box, asked], **quietly)
         answering = taken.then(reply, [asked, turns], chat, concurrency_limit=4, **quietly)
         chat.clear(list, None, turns, cancels=[answering], **quietly)
-        gr.on([page.load, gr.Timer(2).tick], lambda: status_html(standby), None, status, **quietly)
+        gr.on(
+            [page.load, gr.Timer(2).tick],
+            lambda: TITLE + status_html(standby),
+            None,
+            status,
+            **quietly,
+        )
     return page
 
 

@@ -28,9 +28,12 @@ def error_html(message: str) -> str:
 
 def _source(number: int, citation: Citation) -> str:
     where = f'<span title="{text(citation.source)}">{text(place(citation, full_path=False))}</span>'
-    return _block(
-        "source", f"<b>[{number}]</b> {where}<blockquote>{text(citation.quote)}</blockquote>"
+    quotes = (
+        f"<blockquote>{text(part)}</blockquote>"
+        for part in (citation.quote, citation.details)
+        if part
     )
+    return _block("source", f"<b>[{number}]</b> {where}{''.join(quotes)}")
 
 
 def answer_html(answer: Answer, is_finished: bool) -> str:
