@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -116,6 +117,13 @@ def _mtrag(records: list[Any], path: Path) -> QuestionSet:
     )
 
 
+def _accepted(record: dict[str, Any]) -> list[str]:
+    """A table's cell has the figure without the unit, which stands in its column's name."""
+    answers = [str(record[key]) for key in ("answer", "evidence") if record.get(key)]
+    figures = re.findall(r"\d[\d.,]*\d", answers[0]) if answers and record.get("table") else []
+    return answers + sorted(figures, key=len)[-1:]
+
+
 def _files(records: list[Any], path: Path) -> QuestionSet:
     """Questions about the files in the folder `files`, which lies beside them."""
     questions = [
@@ -123,7 +131,7 @@ def _files(records: list[Any], path: Path) -> QuestionSet:
             record["question"],
             record["question"],
             answerable="answer" in record,
-            answers=[record[key] for key in ("answer", "evidence") if record.get(key)],
+            answers=_accepted(record),
             gold=[record["file"]] if "file" in record else [],
             page=record.get("page"),
             group=record.get("file", ""),

@@ -12,6 +12,7 @@ from importlib.resources import files
 from rag.answering.evidence import Evidence
 from rag.answering.questions import names_a_topic
 from rag.text import terms
+from rag.text.names import names
 
 TOPIC_TERMS = 3
 WEIGHTS_FILE = "decline_weights.json"
@@ -23,7 +24,10 @@ def signals(evidence: Evidence, trusts_reader: bool = True) -> tuple[str, dict[s
     is_topic = len(evidence.rarity) <= TOPIC_TERMS and names_a_topic(evidence.question)
     # A sentence that has all of a short topic is about it, whatever question the models expect.
     is_about_it = is_topic and evidence.rarity.keys() <= set(sentence.words)
-    if evidence.kind == "foreign" or is_about_it:
+    # So is the row of a table that has every name in the question, whatever its columns are called.
+    named = terms.words(" ".join(names(evidence.question, at_sentence_start=False)))
+    is_its_row = sentence.is_row and bool(named) and set(named) <= set(sentence.words)
+    if evidence.kind == "foreign" or is_about_it or (is_its_row and not sentence.is_details):
         folded = terms.spaced(best.prefix + best.body)
         return "keywords", {
             "bias": 1.0,

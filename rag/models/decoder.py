@@ -130,5 +130,5 @@ class _TorchSequence(TokenSequence):
         with torch.inference_mode():
             input_ids = torch.tensor([tokens], device=model.device)
             output = model(input_ids, cache=self._cache, use_cache=True)
-        self._cache = output.past_key_values
+        self._cache = output.cache
         return output.logits[0, -count:].float().cpu().numpy()

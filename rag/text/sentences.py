@@ -18,6 +18,7 @@ _BLOCK_END = re.compile(
     re.VERBOSE,
 )
 _NUMBERING = re.compile(r"\W*\w{1,3}[.)]")
+_ABBREVIATION = re.compile(r"(?<![^\s(])(No|Nos|Fig|Art|Sec|[cpv]|pp|ca|al|approx|vol)\.$")
 _LOCK = threading.Lock()
 
 
@@ -58,12 +59,10 @@ def sentence_spans(text: str) -> list[tuple[int, int]]:
 
 def _continues(before: str, text: str) -> bool:
     """Whether the full stop between the two belongs to a list's number or an abbreviation."""
-    ends_short = re.search(
-        r"(?<![^\s(])(No|Nos|Fig|Art|Sec|[cpv]|pp|ca|al|approx|vol)\.\s*$", before
-    )
-    return bool(_NUMBERING.fullmatch(before.strip()) and any(map(str.isdigit, before))) or bool(
-        ends_short and not text.lstrip()[:1].isupper()
-    )
+    before = before.strip()
+    if before.endswith((",", ";")) or (_NUMBERING.fullmatch(before) and re.search(r"\d", before)):
+        return True
+    return bool(_ABBREVIATION.search(before[-10:])) and not text.lstrip()[:1].isupper()
 
 
 def _blocks(text: str) -> Iterator[tuple[int, int]]:
