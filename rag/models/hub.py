@@ -46,7 +46,8 @@ def fetch(name: str, revision: str | None = None) -> Snapshot:
             f"The model {name!r} is neither a model folder nor a Hugging Face id like OWNER/NAME."
         ) from None
     except (OSError, httpx2.HTTPError) as error:
-        cause = (str(error).strip().splitlines() or [type(error).__name__])[0]
+        root = error.__cause__ or error  # the listing wraps the real reason in a vague one
+        cause = (str(root).strip().splitlines() or [type(root).__name__])[0]
         raise ModelError(
             f"Cannot download the model {name!r}. Check its name and the connection to "
             f"huggingface.co, or name a folder that holds it. ({cause})"
