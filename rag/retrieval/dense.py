@@ -42,6 +42,19 @@ def dense_search(
     return search_within(selection, limit, everywhere, exactly)
 
 
+def with_exact_scores(
+    db: sqlite3.Connection,
+    state: State,
+    query: np.ndarray,
+    found: Scores,
+    chunks: list[int],
+    limit: int,
+) -> Scores:
+    """`found`, with any of `chunks` that should have been among the best."""
+    missed = [chunk for chunk in chunks if chunk not in found]
+    return best_of(found | _scan(records.vectors(db, state, among=missed), query, limit), limit)
+
+
 def _scan(batches: Iterable[tuple[list[int], np.ndarray]], query: np.ndarray, limit: int) -> Scores:
     best: Scores = {}
     for chunks, vectors in batches:

@@ -13,9 +13,9 @@ from rag.documents import Hit
 from rag.errors import SettingsError
 from rag.models.embedder import Embedder
 from rag.retrieval import fusion
-from rag.retrieval.dense import dense_search
-from rag.retrieval.filters import Where, compile_filter
-from rag.retrieval.selection import Scores, Selection, best_of, search_within, select
+from rag.retrieval.dense import dense_search, with_exact_scores
+from rag.retrieval.filters import Sql, Where, compile_filter
+from rag.retrieval.selection import NARROW_CHUNKS, Scores, Selection, best_of, search_within, select
 from rag.retrieval.tfidf import TfidfIndex
 from rag.settings import Settings
 from rag.store import records
@@ -32,6 +32,7 @@ Kept = TypeVar("Kept")
 
 LONGEST_QUERY = 100_000  # characters
 KEPT_FILTERS = 16
+RESCORED = 10  # of the best keyword hits, in case the dense index missed one
 FOREIGN_DENSE_WEIGHT = 0.15  # when the embedder does not know the query's language
 
 
@@ -108,16 +109,20 @@ class Searcher:
     ) -> Scores:
         if vector is None:
             return best_of(self._sparse(db, state, query, mode, depth, selection))
-        dense = dense_search(db, state, self._storage.vectors, vector, depth, selection)
+        index, scanned = self._storage.keywords.view(state), selection
+        # Chroma's graph can miss the odd chunk among many alike, so a small library is scanned.
+        if selection is None and index and index.size <= NARROW_CHUNKS:
+            scanned = self._selections.get(state, "all", lambda: select(db, Sql("1")))
+        dense = dense_search(db, state, self._storage.vectors, vector, depth, scanned)
         if mode == "dense":
             return best_of(dense)
         sparse = self._sparse(db, state, query, self._settings.sparse, depth, selection)
+        dense = with_exact_scores(db, state, vector, dense, list(islice(sparse, RESCORED)), depth)
         weight = self._settings.dense_weight
         if not self._embedder(state).is_multilingual and not is_english(query):
             weight = min(weight, FOREIGN_DENSE_WEIGHT)
         pending = records.pending_chunks(db, list(sparse))
         fused = fusion.fuse(dense, sparse, weight, depth, pending)
-        index = self._storage.keywords.view(state)
         return fusion.lift_identifiers(fused, query, index, depth, selection) if index else fused
 
     def _sparse(

@@ -112,6 +112,8 @@ def vectors(
     if among is None:
         rows = db.execute(query, (state.vector_model, since))
     else:
+        # The plus keeps SQLite from walking every embedded chunk to find these.
+        query = query.replace("c.embedded", "+c.embedded")
         rows = db.execute(f"{query} AND c.id IN {EACH}", (state.vector_model, since, each(among)))
     while batch := rows.fetchmany(VECTOR_BATCH):
         matrix = np.frombuffer(b"".join(vector for _, vector in batch), dtype="<f4")

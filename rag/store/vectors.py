@@ -67,7 +67,7 @@ class VectorIndex:
         if self._collection is not None and self._opened_at == position:
             return
         self._close()
-        if position != NOTHING and self._seal_path.read_bytes() != self._seal():
+        if position != NOTHING and not self._is_intact():
             raise ValueError("the graph's files are not as they were written")
         # Chroma would otherwise take its settings, a server's address among them, from `.env`.
         settings = chromadb.Settings(_env_file=None, anonymized_telemetry=False)  # type: ignore[call-arg]
@@ -90,6 +90,9 @@ class VectorIndex:
     def _seal(self) -> bytes:
         """A fingerprint of the graph, which Chroma would search without noticing any damage."""
         return fingerprint(sorted(self._folder.glob("*/*.*"))).encode()
+
+    def _is_intact(self) -> bool:
+        return self._seal_path.exists() and self._seal_path.read_bytes() == self._seal()
 
     def _close(self) -> None:
         if self._client is not None:
@@ -130,7 +133,7 @@ class VectorIndex:
     def catch_up(self, db: sqlite3.Connection, state: State) -> None:
         """Bring the index to the catalog's generation. The caller holds the write lock."""
         with self._lock, self._file_lock:
-            reached = self.generation(state)
+            reached = self.generation(state) if self._is_intact() else 0
             if reached == state.generation:
                 return
             for start in dict.fromkeys([reached, 0]):  # if an update fails, rebuild

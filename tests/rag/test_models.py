@@ -83,7 +83,7 @@ def test_search_needs_neither_pytorch_nor_spacy_nor_the_network(handbook):
     imported = set(result.stdout.partition("IMPORTED")[2].split())
     assert "$75" in result.stdout
     assert "NETWORK" not in result.stdout
-    assert {"onnxruntime", "chromadb"} <= imported
+    assert "onnxruntime" in imported
     assert not {"torch", "spacy", "transformers", "gradio"} & imported
 
 

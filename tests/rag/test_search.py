@@ -232,6 +232,18 @@ def test_the_retriever_is_a_langchain_retriever(handbook):
     assert retriever.invoke("tannins", where={"points": 94})[0].metadata["country"] == "Italy"
 
 
+def test_the_odd_one_among_thousands_alike_is_found(tmp_path):
+    notes = [Document(f"Note {n} on lamps.") for n in range(4100)]
+    with Library(tmp_path / "large") as library:
+        ingest(library, notes, Document("Otters eat clams."))
+        assert library.search("otters")[0].text == "Otters eat clams."
+        expected = library.search("lamps", k=200, mode="dense")[0].score
+    for graph_file in (tmp_path / "large").glob("index-chroma/*/*.bin"):
+        graph_file.write_bytes(b"damaged")
+    with Library(tmp_path / "large") as library:
+        assert library.search("lamps", mode="dense")[0].score >= expected - 1e-4
+
+
 def test_threads_get_their_own_results(handbook):
     queries = ["late fee", "drone weight", "telescope", "tannins"] * 20
     with ThreadPoolExecutor(8) as pool:
