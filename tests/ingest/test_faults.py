@@ -39,16 +39,19 @@ def test_fifty_kills_each_resume_to_the_chunks_of_a_clean_run(folder, tmp_path):
     started = time.monotonic()
     assert start_ingest(folder, tmp_path / "timed").wait() == 0
     duration, chance, interrupted = time.monotonic() - started, random.Random(4), 0
-    for number in range(50):
+    for number in range(150):
         # Every library is killed once in its first ingest and once in an update.
         path, edition = tmp_path / f"library{number // 2}", number % 2
         process = start_ingest(fill(folder, edition=edition), path)
         time.sleep(chance.uniform(0.1, 0.9) * duration)
         process.send_signal(signal.SIGINT if number % 10 == 0 else signal.SIGKILL)
         assert "Traceback" not in process.communicate()[1]
-        interrupted += process.returncode != 0
         assert resumed(path, folder) == clean[edition]
-    assert interrupted >= 30
+        if process.returncode == 0:  # it had finished, so aim earlier
+            duration *= 0.9
+        elif (interrupted := interrupted + 1) == 50:
+            break
+    assert interrupted == 50
 
 
 @pytest.mark.full
